@@ -1,0 +1,80 @@
+"""Every data set by name: what builds it, from which sources, with which settings."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import partial
+from typing import Any
+
+from spurious.data import cifar
+from spurious.data.dominoes import dominoes
+from spurious.data.gaussian import gaussian
+from spurious.data.grouped import Splits
+from spurious.data.sources import cifar10, mini, mnist
+from spurious.data.sources.source import Source, digest
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """``build(zeta, seed, **settings)`` makes the splits; ``settings`` holds the defaults."""
+
+    build: Callable[..., Splits]
+    sources: tuple[Source, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    zeta: float = 0.95
+    zeta_is_fixed: bool = False
+
+    def require(self, download: bool = True) -> None:
+        for source in self.sources:
+            source.require(download)
+
+    def fingerprint(self) -> str:
+        """A hash of the content of the sources, whatever their layout on disk."""
+        return digest(source.fingerprint().encode() for source in self.sources)
+
+
+SOURCES = {s.name: s for s in (mini.MINI, mnist.MNIST, mnist.FASHION, cifar10.CIFAR10)}
+
+DATASETS = {
+    "gaussian": Dataset(gaussian, settings={"m_inv": 2.0, "m_spur": 3.0}),
+    "cifar-concat": Dataset(lambda *args: cifar.concat(cifar10.read(), *args), (cifar10.CIFAR10,)),
+    "cifar-watermark": Dataset(
+        lambda *args: cifar.watermark(cifar10.read(), *args), (cifar10.CIFAR10,)
+    ),
+}
+_DOMINO_IMAGES = {
+    "mini-mnist": mini.read,
+    "mnist": partial(mnist.read, "mnist"),
+    "fashion": partial(mnist.read, "fashion"),
+}
+
+
+def dataset(name: str) -> Dataset:
+    """The data set of that name. Dominoes exist for any two classes, as in ``mnist-4v9``."""
+    if name in DATASETS:
+        return DATASETS[name]
+    if match := re.fullmatch(r"(mini-mnist|mnist|fashion)-([0-9])v([0-9])", name):
+        source, classes = match[1], (int(match[2]), int(match[3]))
+        if classes[0] == classes[1]:
+            raise ValueError(f"{name} needs two different classes")
+        read = _DOMINO_IMAGES[source]
+        return Dataset(lambda *args: dominoes(read(), classes, *args), (SOURCES[source],))
+    names = ["mini-mnist-3v5", "mnist-3v5", "fashion-0v1", *DATASETS]
+    hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name.lower(), names, 1))
+    raise ValueError(
+        f"unknown data set {name!r}.{hint} Choose from {', '.join(names)}; "
+        "dominoes take any two classes from 0 to 9"
+    )
+
+
+def load(name: str, zeta: float | None = None, seed: int = 0, **settings: Any) -> Splits:
+    """Build a data set. One seed always gives the same rows."""
+    entry = dataset(name)
+    zeta = entry.zeta if zeta is None else zeta
+    if not 0 <= zeta <= 1:
+        raise ValueError(f"zeta must be a share between 0 and 1, not {zeta}")
+    if entry.zeta_is_fixed and zeta != entry.zeta:
+        raise ValueError(f"{name} has a fixed ratio, zeta = {entry.zeta}")
+    entry.require()
+    return entry.build(zeta, seed, **{**entry.settings, **settings})

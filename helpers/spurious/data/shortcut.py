@@ -1,0 +1,87 @@
+"""What the builders share: who goes into which split, and who gets which attribute.
+
+Each split has a random stream of its own. So for one seed the validation and test sets are the
+same at every ζ, and lowering ζ only adds rows to the minority groups.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spurious.data.grouped import GroupedData, Splits
+from spurious.data.sources.folders import DataError
+
+
+class Images(NamedTuple):
+    """A source's images as (rows, channels, height, width), with its own train/test split."""
+
+    train_x: np.ndarray
+    train_label: np.ndarray
+    test_x: np.ndarray
+    test_label: np.ndarray
+
+
+# (images, label, attribute, generator) -> the images with the attribute drawn in
+Painter = Callable[[np.ndarray, np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+
+
+def streams(zeta: float, seed: int) -> Iterator[tuple[float, np.random.Generator]]:
+    """The ratio and the generator of the training, validation and test split, in that order."""
+    return (
+        (ratio, np.random.default_rng([seed, i])) for i, ratio in enumerate((zeta, 0.5, 0.5), 1)
+    )
+
+
+def assign(per_class: int, zeta: float) -> tuple[np.ndarray, np.ndarray]:
+    """Labels, class 0 first, and attributes that agree in exactly round(ζ n) rows of each class."""
+    label = np.repeat([0, 1], per_class)
+    agrees = np.tile(np.arange(per_class) < round(zeta * per_class), 2)
+    return label, np.where(agrees, label, 1 - label)
+
+
+def stack_partner(axis: int) -> Painter:
+    """Join to each image, along ``axis``, a random image whose class is the row's attribute."""
+
+    def paint(
+        x: np.ndarray, label: np.ndarray, attribute: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        per_class = len(label) // 2
+        partner = attribute * per_class + rng.integers(per_class, size=len(label))
+        return np.concatenate([x, x[partner]], axis=axis)
+
+    return paint
+
+
+def add_shortcut(
+    images: Images,
+    classes: Sequence[int],
+    paint: Painter,
+    zeta: float,
+    seed: int,
+    *,
+    train: int,
+    validation: int,
+) -> Splits:
+    """Paint an attribute on two classes, with ``train`` and ``validation`` rows of each."""
+    rng = np.random.default_rng([seed, 0])
+    fitting, testing = (
+        [rng.permutation(np.flatnonzero(label == c)) for c in classes]
+        for label in (images.train_label, images.test_label)
+    )
+    available, test = min(map(len, fitting)), min(map(len, testing)) // 2 * 2
+    if available < train + validation or not test:
+        raise DataError(
+            f"each class needs {train + validation} training images and 2 test images, "
+            f"but the data have {available} and {test}"
+        )
+    pools = [
+        images.train_x[np.concatenate([rows[:train] for rows in fitting])],
+        images.train_x[np.concatenate([rows[train : train + validation] for rows in fitting])],
+        images.test_x[np.concatenate([rows[:test] for rows in testing])],
+    ]
+    splits = []
+    for x, (ratio, rng) in zip(pools, streams(zeta, seed), strict=True):
+        label, attribute = assign(len(x) // 2, ratio)
+        splits.append(GroupedData(paint(x, label, attribute, rng), label, attribute))
+    return Splits(*splits)

@@ -1,0 +1,38 @@
+"""Read the files of a data set alike from a folder, a tar archive or a zip archive."""
+
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+ARCHIVE = r"\.(zip|tgz|tar|tar\.(gz|bz2|xz))"
+
+
+def is_archive(path: Path) -> bool:
+    return bool(re.search(f"{ARCHIVE}$", path.name, re.IGNORECASE))
+
+
+def members(path: Path, pattern: str) -> Iterator[tuple[str, IO[bytes]]]:
+    """The name and the open file of each member whose path ends in ``pattern``.
+
+    ``path`` is an archive, a folder (its own files only) or a single file. Nothing is unpacked to
+    disk, so each file is valid only until the next is yielded.
+    """
+    wanted = re.compile(f"(^|/)({pattern})$", re.IGNORECASE).search
+    if path.is_dir() or not is_archive(path):
+        for child in sorted(path.iterdir()) if path.is_dir() else [path]:
+            if child.is_file() and wanted(child.name):
+                with child.open("rb") as file:
+                    yield child.name, file
+    elif path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            for name in filter(wanted, archive.namelist()):
+                with archive.open(name) as member:
+                    yield name, member
+    else:
+        with tarfile.open(path) as tar:
+            for info in tar:
+                if info.isfile() and wanted(info.name) and (stream := tar.extractfile(info)):
+                    yield info.name, stream

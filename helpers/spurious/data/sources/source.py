@@ -1,0 +1,107 @@
+"""What every source offers: a check that it is present, a fingerprint, and a download."""
+
+import hashlib
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from spurious.data.sources.folders import DataError, MissingData, atomic, cache_folder, fault
+
+
+@dataclass(frozen=True)
+class Download:
+    """One file, the folders on the web that hold it, and its MD5 sum if one is published."""
+
+    name: str
+    mirrors: tuple[str, ...]
+    md5: str | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A public data set.
+
+    ``locate`` says where it is, or raises ``DataError``. ``fingerprint`` hashes its content.
+    A ``small`` one is downloaded on first use; the others wait for ``spurious data fetch``.
+    """
+
+    name: str
+    locate: Callable[[], Path]
+    fingerprint: Callable[[], str]
+    manual: str
+    downloads: tuple[Download, ...] = ()
+    small: bool = False
+
+    @property
+    def advice(self) -> str:
+        manual = f"put {self.manual} in the folder that SPURIOUS_DATA names"
+        return f"run `spurious data fetch {self.name}`, or {manual}" if self.downloads else manual
+
+    def require(self, download: bool = True) -> None:
+        """Make sure that the source is here, or say how to get it."""
+        try:
+            self.locate()
+        except DataError as error:
+            if not (download and self.small and isinstance(error, MissingData)):
+                raise type(error)(f"{error}. To get it, {self.advice}") from None
+            self.fetch()
+
+    def fetch(self) -> Path:
+        """Download the files that are not yet in the cache, and return their folder."""
+        if not self.downloads:
+            raise DataError(f"{self.name} cannot be downloaded for you: {self.advice}")
+        folder = cache_folder() / self.name
+        for file in self.downloads:
+            _download(file, folder)
+        return folder
+
+
+def digest(parts: Iterable[np.ndarray | bytes]) -> str:
+    """A short hash of arrays or bytes."""
+    sha = hashlib.sha256()
+    for part in parts:
+        sha.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
+    return sha.hexdigest()[:16]
+
+
+def _download(file: Download, folder: Path) -> None:
+    import pooch
+
+    target = folder / file.name
+    if target.exists() and _is_sound(target, file.md5):
+        return
+    failures = []
+    for mirror in file.mirrors:
+        url = mirror + file.name
+        print(f"Downloading {url}", file=sys.stderr)
+        try:
+            with atomic(target) as partial:
+                pooch.HTTPDownloader(progressbar=True, timeout=30)(url, str(partial), None)
+                if not _is_sound(partial, file.md5):
+                    raise DataError(f"what it sent {fault(partial)}")
+            return
+        except (DataError, OSError) as error:
+            failures.append(f"  {url}: {_reason(error)}")
+    raise DataError(
+        "\n".join([f"could not download {file.name}:", *failures])
+        + f"\nGet the file another way and put it in {folder}, or in the folder that "
+        "SPURIOUS_DATA names"
+    )
+
+
+def _is_sound(path: Path, md5: str | None) -> bool:
+    with path.open("rb") as file:
+        if md5 is None:
+            return file.read(2) == b"\x1f\x8b"  # with no sum to check, it must at least be gzip
+        return hashlib.file_digest(file, "md5").hexdigest() == md5
+
+
+def _reason(error: Exception) -> str:
+    if (response := getattr(error, "response", None)) is not None:
+        return f"refused with HTTP {response.status_code}"
+    if hasattr(error, "request"):
+        return "no connection, or it broke off"
+    return str(error)

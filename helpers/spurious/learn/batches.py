@@ -1,0 +1,56 @@
+"""A split on the device, and the rows of each batch."""
+
+from math import ceil, prod
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from spurious.data import GroupedData
+
+
+class DeviceData:
+    """Images stay uint8 and channels-last on the device; a batch is one gather and one scaling.
+
+    A memory-mapped split is read batch by batch instead, unless a GPU has room for all of it.
+    """
+
+    def __init__(self, data: GroupedData, device: torch.device) -> None:
+        self.data, self.device = data, device
+        self.label = torch.as_tensor(data.label, dtype=torch.long, device=device)
+        self.group = torch.as_tensor(data.group, dtype=torch.long, device=device)
+        self.x: Tensor | None = None
+        if isinstance(data.x, np.ndarray) or _has_room(device, prod(data.x.shape)):
+            self.x = self._move(data.x[:])
+
+    def batches(self, order: Tensor, size: int) -> list[Tensor]:
+        """Cut ``order`` into batches of at most ``size`` rows, as equal as they can be."""
+        order = order if self.x is None else order.to(self.device)
+        pieces = min(ceil(len(order) / size), max(len(order) // 2, 1))  # batch norm needs two rows
+        return list(order.tensor_split(pieces))
+
+    def inputs(self, rows: Tensor) -> Tensor:
+        x = (
+            self._move(self.data.x[rows.numpy()])
+            if self.x is None
+            else self.x.index_select(0, rows)
+        )
+        if x.dtype == torch.uint8:
+            x = x.float().div_(255)
+        return x.permute(0, 3, 1, 2) if x.ndim == 4 else x
+
+    def _move(self, x: np.ndarray) -> Tensor:
+        x = np.array(np.moveaxis(x, 1, -1) if x.ndim == 4 else x, order="C")
+        return torch.from_numpy(x).to(self.device, non_blocking=True)
+
+
+def epoch_order(data: GroupedData, balanced: bool, generator: torch.Generator) -> Tensor:
+    """A shuffle, or as many draws with replacement that make every group equally likely."""
+    if not balanced:
+        return torch.randperm(len(data), generator=generator)
+    weights = torch.from_numpy(1 / data.counts[data.group])
+    return torch.multinomial(weights, len(data), replacement=True, generator=generator)
+
+
+def _has_room(device: torch.device, size: int) -> bool:
+    return device.type == "cuda" and size < torch.cuda.mem_get_info(device)[0] // 3

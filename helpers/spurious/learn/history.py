@@ -1,0 +1,44 @@
+"""What is recorded in each epoch, for every method alike."""
+
+from math import isfinite
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from spurious.learn.groups import group_sums, separability_ratio
+from spurious.learn.networks import Output
+
+
+class Tally:
+    """Running sums per group. They stay on the device until ``summary`` reads them."""
+
+    def __init__(self) -> None:
+        self.sums = torch.tensor(0.0)
+
+    @torch.no_grad()
+    def add(self, output: Output, label: Tensor, group: Tensor) -> None:
+        right = (output.logits.argmax(1) == label).float()
+        loss = cross_entropy(output.logits, label, reduction="none")
+        columns = torch.column_stack([torch.ones_like(loss), right, loss, output.embedding])
+        self.sums = group_sums(columns, group)[0] + self.sums
+
+    def summary(self, sizes: list[int]) -> dict[str, Any]:
+        """Groups count by their ``sizes`` in the split, however often they were drawn."""
+        sums = self.sums.cpu().double()
+        seen = sums[:, 0] > 0
+        means = sums[:, 1:] / sums[:, :1]
+        weights = torch.tensor(sizes, dtype=torch.double)[seen]
+        accuracy, loss = weights @ means[seen, :2] / weights.sum()
+        return {
+            "accuracy": _number(accuracy),
+            "worst_group_accuracy": _number(means[seen, 0].min()),
+            "groups": [_number(value) for value in means[:, 0]],
+            "loss": _number(loss),
+            "separability": _number(separability_ratio(means[:, 2:])),
+        }
+
+
+def _number(value: Tensor) -> float | None:
+    return float(f"{value:.5g}") if isfinite(value) else None

@@ -1,0 +1,14 @@
+"""Empirical risk minimization."""
+
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from spurious.learn.methods.base import Batch, Method
+from spurious.learn.networks import Output
+
+
+class ERM(Method):
+    """The mean cross-entropy, with no knowledge of the groups."""
+
+    def loss(self, output: Output, batch: Batch) -> Tensor:
+        return cross_entropy(output.logits, batch.label)

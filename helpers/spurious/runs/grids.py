@@ -1,0 +1,62 @@
+"""Presets: YAML files that list grids of runs."""
+
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from spurious.runs import values
+from spurious.runs.bundled import PRESETS
+from spurious.runs.spec import RunSpec
+
+MAX_RUNS = 100_000
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    description: str
+    specs: tuple[RunSpec, ...]
+
+
+def expand(**grid: Any) -> list[RunSpec]:
+    """Every combination of the settings given as lists.
+
+    Seeds vary slowest, so that a sweep which is stopped early has covered the grid evenly.
+    """
+    axes = {name: value if isinstance(value, list) else [value] for name, value in grid.items()}
+    axes = {"seed": [0]} | axes
+    if empty := [name for name, axis in axes.items() if not axis]:
+        raise ValueError(f"{empty[0]} is an empty list")
+    if (size := prod(map(len, axes.values()))) > MAX_RUNS:
+        raise ValueError(f"the grid has {size:,} runs, and the limit is {MAX_RUNS:,}")
+    specs = (RunSpec(**dict(zip(axes, point, strict=True))) for point in product(*axes.values()))
+    return list(dict.fromkeys(specs))
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.yaml"))
+
+
+def load_preset(name: str | Path) -> Preset:
+    """A preset by its name, or a file of the same form."""
+    path = Path(name)
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        values.check_names("preset", [str(name)], preset_names())
+        path = PRESETS / f"{name}.yaml"
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    grids = content.get("grids") if isinstance(content, dict) else None
+    if not (grids and isinstance(grids, list) and all(isinstance(grid, dict) for grid in grids)):
+        raise ValueError(f"{path} needs `grids`: a list whose items map settings to values")
+    values.check_names("key", content, ["description", "shared", "grids"])
+    if not isinstance(shared := content.get("shared", {}), dict):
+        raise ValueError(f"in {path}, `shared` must map settings to values")
+    grids = [{str(key): value for key, value in (shared | grid).items()} for grid in grids]
+    specs = dict.fromkeys(spec for grid in grids for spec in expand(**grid))
+    return Preset(path.stem, str(content.get("description", "")), tuple(specs))
