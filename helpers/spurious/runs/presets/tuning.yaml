@@ -8,7 +8,7 @@ grids:
     model: small-cnn
     method: [erm, separability, group-dro, group-dro-memoryless]
     zeta: 0.99
-    lr: [0.003, 0.01, 0.03, 0.1]
+    lr: [0.001, 0.003, 0.01, 0.03, 0.1]
     epochs: 15
   - dataset: [mnist-3v5, mnist-5v8, fashion-0v1]
     method: logistic

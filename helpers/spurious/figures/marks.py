@@ -1,0 +1,97 @@
+"""What a plot holds, apart from how it is drawn. ``role`` picks a style from ``style.STYLES``.
+
+These are plain records, so that making one for each of a thousand slider positions costs nothing.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Line:
+    x: ArrayLike
+    y: ArrayLike
+    label: str = ""
+    role: str = "theory"
+    width: float = 2.2
+
+
+@dataclass(frozen=True)
+class Points:
+    """Points, with an error bar from ``low`` to ``high`` if these are given."""
+
+    x: ArrayLike
+    y: ArrayLike
+    label: str = ""
+    role: str = "check"
+    size: float = 8
+    low: ArrayLike | None = None
+    high: ArrayLike | None = None
+
+
+@dataclass(frozen=True)
+class Band:
+    x: ArrayLike
+    low: ArrayLike
+    high: ArrayLike
+    label: str = ""
+    role: str = "theory"
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    """``z`` has a row for each y and a column for each x."""
+
+    x: ArrayLike
+    y: ArrayLike
+    z: ArrayLike
+    label: str
+    range: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A vertical line at ``x`` or a horizontal one at ``y``. At NaN it is not drawn."""
+
+    x: float | None = None
+    y: float | None = None
+    label: str = ""
+    role: str = "check"
+
+
+@dataclass(frozen=True)
+class Axis:
+    """On the ``zeta`` scale values are ratios, placed by log(1 − ζ) with ζ rising to the right."""
+
+    label: str
+    range: tuple[float, float] | None = None
+    scale: Literal["linear", "log", "zeta"] = "linear"
+    percent: bool = False
+
+    def place(self, values: ArrayLike) -> np.ndarray:
+        values = np.atleast_1d(np.asarray(values, dtype=float))
+        return 1 - values if self.scale == "zeta" else values
+
+    def ticks(self) -> dict[float, str]:
+        """Where the zeta scale's ticks go, and what they say."""
+        return {0.5: "0.5"} | {10.0**-n: "0." + "9" * n for n in range(1, 13)}
+
+
+Mark = Line | Points | Band | Heatmap | Guide
+
+
+class Plot:
+    """One panel. ``note`` is a line of read-outs below it, which may change with the sliders."""
+
+    def __init__(self, *marks: Mark, x: Axis, y: Axis, title: str = "", note: str = "") -> None:
+        self.marks, self.x, self.y, self.title, self.note = marks, x, y, title, note
+
+
+def panels(result: Plot | tuple[Plot, ...] | list[Plot]) -> list[Plot]:
+    plots = list(result) if isinstance(result, tuple | list) else [result]
+    if not plots or not all(isinstance(plot, Plot) for plot in plots):
+        raise TypeError(f"expected a Plot or several, not {type(result).__name__}")
+    return plots

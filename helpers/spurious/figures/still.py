@@ -1,0 +1,76 @@
+"""Plots as a matplotlib figure: for saved notebooks, for print, and for readers without JavaScript."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from math import ceil
+from textwrap import fill
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, PercentFormatter
+
+from spurious.figures.marks import Band, Guide, Heatmap, Line, Mark, Plot
+from spurious.figures.style import style
+from spurious.figures.text import to_mathtext
+
+_DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
+_SYMBOLS = {"square": "s", "diamond": "D", "x": "X", "triangle-up": "^", "triangle-down": "v"}
+
+
+def matplotlib_figure(plots: Sequence[Plot]) -> Figure:
+    """The panels, two to a row. Use its ``savefig`` to get a PDF for a paper."""
+    columns, rows = min(len(plots), 2), ceil(len(plots) / 2)
+    figure = Figure(figsize=(3 + 3.6 * columns, 4.2 * rows), layout="constrained")
+    for i, plot in enumerate(plots, 1):
+        axes = figure.add_subplot(rows, columns, i)
+        for mark in plot.marks:
+            _draw(axes, mark, plot)
+        _frame(axes, plot)
+    return figure
+
+
+def png(figure: Figure) -> bytes:
+    figure.savefig(buffer := BytesIO(), format="png", dpi=90, metadata={"Software": None})
+    return buffer.getvalue()
+
+
+def _draw(axes: Axes, mark: Mark, plot: Plot) -> None:
+    x, y, label = plot.x.place, plot.y.place, to_mathtext(mark.label)
+    if isinstance(mark, Heatmap):
+        mesh = axes.pcolormesh(x(mark.x), y(mark.y), mark.z, vmin=mark.range[0], vmax=mark.range[1])
+        axes.figure.colorbar(mesh, label=label)
+        return
+    colour, dash, symbol = style(mark.role)
+    if isinstance(mark, Line):
+        axes.plot(x(mark.x), y(mark.y), _DASHES[dash], color=colour, lw=0.8 * mark.width, label=label)
+    elif isinstance(mark, Band):
+        axes.fill_between(x(mark.x), y(mark.low), y(mark.high), color=colour, alpha=0.2, label=label)
+    elif isinstance(mark, Guide):
+        for draw, place, at in ((axes.axvline, x, mark.x), (axes.axhline, y, mark.y)):
+            if at is not None and np.isfinite(at):
+                draw(place(at)[0], color=colour, ls=_DASHES[dash], lw=1.2, label=label)
+    else:
+        if mark.low is not None and mark.high is not None:
+            axes.vlines(x(mark.x), y(mark.low), y(mark.high), color=colour, lw=1)
+        face = "none" if symbol.endswith("open") else colour
+        shape, size = _SYMBOLS.get(symbol, "o"), 0.7 * mark.size
+        axes.plot(x(mark.x), y(mark.y), shape, color=colour, mfc=face, ms=size, label=label)
+
+
+def _frame(axes: Axes, plot: Plot) -> None:
+    for name, axis, ruler in (("x", plot.x, axes.xaxis), ("y", plot.y, axes.yaxis)):
+        axes.set(**{f"{name}scale": "linear" if axis.scale == "linear" else "log"})
+        ends = tuple(axis.place(axis.range) if axis.range else ruler.get_view_interval())
+        if axis.scale == "zeta":
+            ruler.set_ticks(list(axis.ticks()), list(axis.ticks().values()))
+            ruler.set_minor_locator(NullLocator())
+            ends = (max(ends), min(ends))
+        if axis.percent:
+            ruler.set_major_formatter(PercentFormatter(1))
+        axes.set(**{f"{name}lim": ends, f"{name}label": to_mathtext(axis.label)})
+    axes.set_title(to_mathtext(fill(". ".join(filter(None, (plot.title, plot.note))), 62)), fontsize=10)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.2)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(fontsize=8, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)

@@ -1,0 +1,47 @@
+"""One colour, dash and symbol for each role, through the whole book.
+
+The colours are Okabe and Ito's, which colour-blind readers can tell apart, in tones that show on
+white and on black. Roles that share a plot also differ in dash or symbol.
+"""
+
+from typing import NamedTuple
+
+BLUE, ORANGE, GREEN, PURPLE = "#1f83c4", "#e69f00", "#009e73", "#cc79a7"
+RED, SKY, GREY = "#d55e00", "#56b4e9", "#8a8f98"
+
+
+class Style(NamedTuple):
+    colour: str
+    dash: str = "solid"
+    symbol: str = "circle"
+
+
+STYLES = {
+    "theory": Style(BLUE),
+    "train": Style(GREEN, "dash", "square"),
+    "test": Style(BLUE),
+    "majority": Style(SKY, "dashdot", "triangle-up"),
+    "minority": Style(ORANGE, "dot", "triangle-down"),
+    "bayes": Style(PURPLE, "dashdot", "diamond"),
+    "other": Style(PURPLE, "dash", "diamond"),
+    "paper": Style(RED, "dot", "x"),
+    "limit": Style(RED, "dash", "diamond"),
+    "check": Style(GREY, "dot", "circle-open"),
+    "neutral": Style(GREY),
+    "marker": Style(ORANGE, "solid", "diamond"),
+    # The groups, as 2 × label + attribute: colour shows the label and symbol the attribute.
+    "group-0": Style(ORANGE, "solid", "circle"),
+    "group-1": Style(ORANGE, "dot", "x"),
+    "group-2": Style(BLUE, "dot", "circle"),
+    "group-3": Style(BLUE, "solid", "x"),
+    "logistic": Style(RED),
+    "erm": Style(RED),
+    "separability": Style(BLUE, "dash", "square"),
+    "group-dro": Style(GREEN, "dashdot", "diamond"),
+    "group-dro-memoryless": Style(PURPLE, "dot", "triangle-up"),
+}
+
+
+def style(role: str) -> Style:
+    """A role's style. Any other name, such as that of a new method, is drawn in grey."""
+    return STYLES.get(role, STYLES["neutral"])

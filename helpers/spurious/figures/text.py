@@ -1,0 +1,66 @@
+"""Numbers for the prose, tables, and labels. A label such as ``m_inv`` gets its subscript."""
+
+import html
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, SupportsFloat
+
+_SUBSCRIPT = re.compile(r"(?<!\w)([A-Za-zζτμ])_([a-z0-9]+)\b")
+
+
+@dataclass(frozen=True, repr=False)
+class Shown:
+    """What a notebook displays: HTML where it can, and otherwise plain text."""
+
+    text: str
+    markup: str | None = None
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str | None:
+        return self.markup
+
+
+def num(value: SupportsFloat, spec: str = ".3g") -> Shown:
+    """A computed number, for an ``{eval}`` role in the prose."""
+    return Shown(format(float(value), spec).replace("-", "−"))
+
+
+def pct(value: SupportsFloat, decimals: int = 1) -> Shown:
+    return num(value, f".{decimals}%")
+
+
+def to_html(text: str) -> str:
+    return _SUBSCRIPT.sub(r"\1<sub>\2</sub>", html.escape(text, quote=False))
+
+
+def to_mathtext(text: str) -> str:
+    return _SUBSCRIPT.sub(r"\1$_\\mathrm{\2}$", text.replace("$", r"\$"))
+
+
+def table(rows: Iterable[Mapping[str, Any]], caption: str = "", source: str = "Computed here") -> Shown:
+    """A table with a row for each mapping. Floats get five significant digits."""
+    rows = list(rows)
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [[_cell(row.get(name, "")) for name in names] for row in rows]
+
+    def line(tag: str, texts: list[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{to_html(text)}</{tag}>" for text in texts) + "</tr>"
+
+    markup = (
+        f'<div class="spurious-table" tabindex="0"><table><thead>{line("th", names)}</thead>'
+        f"<tbody>{''.join(line('td', row) for row in cells)}</tbody></table></div>"
+        f'<p class="spurious-caption">{caption_html(caption, source)}</p>'
+    )
+    return Shown("\n".join("\t".join(row) for row in [names, *cells]), markup)
+
+
+def caption_html(caption: str, source: str) -> str:
+    """A caption, led by where its numbers come from."""
+    return f"<strong>{to_html(source)}.</strong> {to_html(caption)}"
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.5g}" if isinstance(value, float) else str(value)
