@@ -29,7 +29,9 @@ def choose_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any
     """Load Plotly only where there is a figure. Thebe is not used, and its scripts throw."""
     for key in ("script_files", "css_files"):
         context[key][:] = [
-            asset for asset in context[key] if "thebe" not in f"{asset.filename}{asset.attributes}".lower()
+            asset
+            for asset in context[key]
+            if "thebe" not in f"{asset.filename}{asset.attributes}".lower()
         ]
     if 'class="explorer"' in context.get("body", ""):
         app.add_js_file("plotly.min.js", loading_method="defer")

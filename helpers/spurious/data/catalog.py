@@ -12,6 +12,7 @@ from spurious.data.dominoes import dominoes
 from spurious.data.gaussian import gaussian
 from spurious.data.grouped import Splits
 from spurious.data.sources import cifar10, mini, mnist
+from spurious.data.sources.folders import user_folder
 from spurious.data.sources.source import Source, digest
 
 
@@ -78,3 +79,24 @@ def load(name: str, zeta: float | None = None, seed: int = 0, **settings: Any) -
         raise ValueError(f"{name} has a fixed ratio, zeta = {entry.zeta}")
     entry.require()
     return entry.build(zeta, seed, **{**entry.settings, **settings})
+
+
+def sources_for(name: str) -> tuple[Source, ...]:
+    """The source of that name, or the sources of the data set of that name."""
+    try:
+        return (SOURCES[name],) if name in SOURCES else dataset(name).sources
+    except ValueError:
+        raise ValueError(f"unknown source {name!r}. Choose from {', '.join(SOURCES)}") from None
+
+
+def inventory() -> list[dict[str, Any]]:
+    """Each source's state on this machine, and the data sets that need it."""
+    user_folder()  # a wrong SPURIOUS_DATA is one error, not one for each source
+    rows = []
+    for name, source in SOURCES.items():
+        users = [key for key, entry in DATASETS.items() if source in entry.sources]
+        state, detail = source.status()
+        rows.append(
+            {"name": name, "state": state, "detail": detail, "datasets": users or [f"{name}-AvB"]}
+        )
+    return rows

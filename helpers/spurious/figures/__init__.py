@@ -6,6 +6,17 @@ from spurious.figures.sliders import Slider
 from spurious.figures.text import num, pct, table
 
 __all__ = [
-    "Axis", "Band", "Guide", "Heatmap", "Line", "Plot", "Points", "Slider", "explore", "num", "pct",
-    "show", "table",
+    "Axis",
+    "Band",
+    "Guide",
+    "Heatmap",
+    "Line",
+    "Plot",
+    "Points",
+    "Slider",
+    "explore",
+    "num",
+    "pct",
+    "show",
+    "table",
 ]

@@ -25,7 +25,13 @@ def plotly_figure(plot: Plot) -> dict[str, Any]:
         "font": {"size": 13, "color": GREY},
         "dragmode": False,  # so that a finger on the plot still scrolls the page
         "showlegend": True,
-        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": {"size": 12}},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.01,
+            "yanchor": "bottom",
+            "font": {"size": 12},
+        },
     }
     traces = [_trace(mark, plot) for mark in plot.marks if not isinstance(mark, Guide)]
     return {"data": traces, "layout": layout}
@@ -81,7 +87,10 @@ def _trace(mark: Line | Points | Band | Heatmap, plot: Plot) -> dict[str, Any]:
     y = plot.y.place(mark.y)
     trace |= {"y": y, "hovertemplate": hover}
     if isinstance(mark, Line):
-        return trace | {"mode": "lines", "line": {"color": colour, "dash": dash, "width": mark.width}}
+        return trace | {
+            "mode": "lines",
+            "line": {"color": colour, "dash": dash, "width": mark.width},
+        }
     if mark.low is not None and mark.high is not None:
         bars = {"array": plot.y.place(mark.high) - y, "arrayminus": y - plot.y.place(mark.low)}
         trace["error_y"] = bars | {"color": colour, "thickness": 1.2, "width": 3}

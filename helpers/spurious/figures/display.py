@@ -29,7 +29,10 @@ class Still:
     source: str = "Computed here"
 
     def _ipython_display_(self) -> None:
-        image, caption = b64encode(png(self.figure)).decode(), caption_html(self.caption, self.source)
+        image, caption = (
+            b64encode(png(self.figure)).decode(),
+            caption_html(self.caption, self.source),
+        )
         picture = {"image/png": image, "text/plain": "<Figure>"}
         if os.environ.get(BUILD_FLAG):
             alt = html.escape(self.caption)

@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-_LABELS = {"zeta": "ζ", "zeta_train": "ζ_tr", "zeta_test": "ζ_te", "tau": "τ", "alpha": "α", "beta": "β"}
+_LABELS = {
+    "zeta": "ζ",
+    "zeta_train": "ζ_tr",
+    "zeta_test": "ζ_te",
+    "tau": "τ",
+    "alpha": "α",
+    "beta": "β",
+}
 
 
 class Slider:

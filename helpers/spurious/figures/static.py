@@ -47,7 +47,9 @@ class Pool:
             self.indices[text] = len(self.indices)
             self.size += len(text)
         if self.size > MAX_BYTES:
-            raise ValueError(f"the figure needs over {MAX_BYTES:,} bytes; use fewer values or points")
+            raise ValueError(
+                f"the figure needs over {MAX_BYTES:,} bytes; use fewer values or points"
+            )
         return [self.indices[text]]
 
 
@@ -55,11 +57,15 @@ def page_fragment(
     function: Callable[..., Any], sliders: dict[str, Slider], caption: str, source: str
 ) -> str:
     if (positions := prod(len(slider.values) for slider in sliders.values())) > MAX_POSITIONS:
-        raise ValueError(f"the sliders have {positions:,} positions, and the limit is {MAX_POSITIONS:,}")
+        raise ValueError(
+            f"the sliders have {positions:,} positions, and the limit is {MAX_POSITIONS:,}"
+        )
     pool, frames = Pool(), []
     for values in product(*(slider.values for slider in sliders.values())):
         plots = panels(function(**dict(zip(sliders, values, strict=True))))
-        frame = [plotly_figure(p) | {"title": to_html(p.title), "note": to_html(p.note)} for p in plots]
+        frame = [
+            plotly_figure(p) | {"title": to_html(p.title), "note": to_html(p.note)} for p in plots
+        ]
         frames.append(pool.add(frame))
     texts = json.dumps([slider.texts for slider in sliders.values()])
     data = f'{{"pool":[{",".join(pool.indices)}],"frames":{json.dumps(frames)},"texts":{texts}}}'
@@ -67,11 +73,12 @@ def page_fragment(
 
     start = panels(function(**{name: s.values[s.start] for name, s in sliders.items()}))
     still = b64encode(png(matplotlib_figure(start))).decode()
+    picture = f'<img alt="{html.escape(caption)}" src="data:image/png;base64,{still}">'
     return (
         '<figure class="explorer">'
         f'<div class="explorer-sliders" hidden>{"".join(map(_control, sliders.values()))}</div>'
         '<div class="explorer-panels"></div>'
-        f'<noscript><img alt="{html.escape(caption)}" src="data:image/png;base64,{still}"></noscript>'
+        f"<noscript>{picture}</noscript>"
         f'<figcaption class="spurious-caption">{caption_html(caption, source)}</figcaption>'
         f'<script type="application/json">{data}</script></figure>'
     )

@@ -1,4 +1,4 @@
-"""Plots as a matplotlib figure: for saved notebooks, for print, and for readers without JavaScript."""
+"""Plots as a matplotlib figure: for saved notebooks, print, and readers without JavaScript."""
 
 from collections.abc import Sequence
 from io import BytesIO
@@ -43,9 +43,13 @@ def _draw(axes: Axes, mark: Mark, plot: Plot) -> None:
         return
     colour, dash, symbol = style(mark.role)
     if isinstance(mark, Line):
-        axes.plot(x(mark.x), y(mark.y), _DASHES[dash], color=colour, lw=0.8 * mark.width, label=label)
+        axes.plot(
+            x(mark.x), y(mark.y), _DASHES[dash], color=colour, lw=0.8 * mark.width, label=label
+        )
     elif isinstance(mark, Band):
-        axes.fill_between(x(mark.x), y(mark.low), y(mark.high), color=colour, alpha=0.2, label=label)
+        axes.fill_between(
+            x(mark.x), y(mark.low), y(mark.high), color=colour, alpha=0.2, label=label
+        )
     elif isinstance(mark, Guide):
         for draw, place, at in ((axes.axvline, x, mark.x), (axes.axhline, y, mark.y)):
             if at is not None and np.isfinite(at):
@@ -69,8 +73,12 @@ def _frame(axes: Axes, plot: Plot) -> None:
         if axis.percent:
             ruler.set_major_formatter(PercentFormatter(1))
         axes.set(**{f"{name}lim": ends, f"{name}label": to_mathtext(axis.label)})
-    axes.set_title(to_mathtext(fill(". ".join(filter(None, (plot.title, plot.note))), 62)), fontsize=10)
+    axes.set_title(
+        to_mathtext(fill(". ".join(filter(None, (plot.title, plot.note))), 62)), fontsize=10
+    )
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.2)
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(fontsize=8, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)
+        axes.legend(
+            fontsize=8, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False
+        )

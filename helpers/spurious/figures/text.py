@@ -40,7 +40,9 @@ def to_mathtext(text: str) -> str:
     return _SUBSCRIPT.sub(r"\1$_\\mathrm{\2}$", text.replace("$", r"\$"))
 
 
-def table(rows: Iterable[Mapping[str, Any]], caption: str = "", source: str = "Computed here") -> Shown:
+def table(
+    rows: Iterable[Mapping[str, Any]], caption: str = "", source: str = "Computed here"
+) -> Shown:
     """A table with a row for each mapping. Floats get five significant digits."""
     rows = list(rows)
     names = list(dict.fromkeys(name for row in rows for name in row))

@@ -22,6 +22,8 @@ def from_group_accuracies(zeta: float, majority: float, minority: float) -> Fit:
     if q <= 0:
         raise ValueError("no fit: the majority's accuracy must be above the minority's")
     if p * q >= omega:
-        raise ValueError(f"no fit: the groups differ by more than the theory allows at zeta = {zeta:g}")
+        raise ValueError(
+            f"no fit: the groups differ by more than the theory allows at zeta = {zeta:g}"
+        )
     tau = np.tanh(omega - p * q)
     return Fit(float(p * (p + tau * q)), float(q * (p + tau * q) / tau))

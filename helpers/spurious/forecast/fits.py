@@ -64,9 +64,13 @@ def fit(zetas: ArrayLike, accuracies: ArrayLike, errors: ArrayLike | None = None
 
     exact: list[Fit] = []
     for candidate in sorted(fits, key=lambda f: f.m_spur):
-        if candidate.residual < EXACT and not (exact and candidate.m_spur < 1.001 * exact[-1].m_spur):
+        if candidate.residual < EXACT and not (
+            exact and candidate.m_spur < 1.001 * exact[-1].m_spur
+        ):
             exact.append(candidate)
-    return Forecast(tuple(exact or [min(fits, key=lambda f: float(points.chi_square(f.m_inv, f.m_spur)))]))
+    return Forecast(
+        tuple(exact or [min(fits, key=lambda f: float(points.chi_square(f.m_inv, f.m_spur)))])
+    )
 
 
 def _dips(points: Points, m_spur: Array) -> tuple[Array, Array]:

@@ -18,7 +18,9 @@ class Points:
         if self.zetas.ndim != 1 or self.zetas.shape != self.accuracies.shape:
             raise ValueError("give a list of ratios, and one accuracy for each")
         if len(np.unique(np.abs(self.zetas - 0.5).round(14))) < 2:
-            raise ValueError("a forecast needs two different ratios; zeta and 1 - zeta count as one")
+            raise ValueError(
+                "a forecast needs two different ratios; zeta and 1 - zeta count as one"
+            )
         if len(self.zetas) > MAX_POINTS:
             raise ValueError(f"a forecast takes up to {MAX_POINTS} points; average the seeds first")
         errors = 1 if errors is None else errors

@@ -54,7 +54,8 @@ def imagenet_weights(name: str) -> dict[str, Tensor]:
     except Exception as error:  # each library has error types of its own
         raise MissingData(
             f"could not load the ImageNet weights of {name} ({origin}): {type(error).__name__}. "
-            f"Put {name}.safetensors in the folder that SPURIOUS_DATA names, or set pretrained=false"
+            f"Put {name}.safetensors in the folder that SPURIOUS_DATA names, "
+            "or set pretrained=false"
         ) from error
 
 

@@ -17,9 +17,8 @@ from spurious.learn.hardware import Hardware, choose
 from spurious.learn.history import Tally
 from spurious.learn.methods.base import Batch, Method
 from spurious.learn.networks import Network
+from spurious.selection import select
 
-# The validation figure that each selection rule maximises; "last" keeps the final epoch.
-SELECTION = {"best-validation": "accuracy", "best-validation-worst-group": "worst_group_accuracy"}
 CHECKPOINT_SECONDS = 30
 
 
@@ -93,7 +92,7 @@ def fit(
             entry[name] = evaluate(network, data[name], training.batch_size, hardware)[0]
         result.history.append(entry)
         result.diverged = entry["train"]["loss"] is None or entry["validation"]["loss"] is None
-        if select(result.history, training.selection) == epoch:
+        if select(result.history, training.selection) is entry:
             result.epoch, result.weights = epoch, deepcopy(network.state_dict())
         if result.diverged:
             break
@@ -143,10 +142,3 @@ def evaluate(
         tally.add(output, data.label[rows], data.group[rows])
         predictions.append(output.logits.argmax(1))
     return tally.summary(data.data.counts.tolist()), torch.cat(predictions).cpu().numpy()
-
-
-def select(history: list[dict[str, Any]], rule: str) -> int:
-    """The epoch that a rule picks, the earliest among equals. No rule looks at test data."""
-    if rule == "last":
-        return history[-1]["epoch"]
-    return max(history, key=lambda entry: entry["validation"][SELECTION[rule]])["epoch"]

@@ -8,3 +8,4 @@ ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.p
 NOTEBOOKS = ROOT / "notebooks"
 RESULTS = ROOT / "book" / "results"
 PRESETS = Path(__file__).parent / "presets"
+PAPERS = Path(__file__).parent / "papers"

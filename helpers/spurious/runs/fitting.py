@@ -47,6 +47,7 @@ def check_machine(spec: RunSpec, device: str, precision: str) -> None:
 def fit_logistic(spec: RunSpec, splits: Splits) -> Fitted:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
 
     if (size := prod(splits.train.x.shape)) > LOGISTIC_VALUES:
         raise ValueError(
@@ -56,7 +57,11 @@ def fit_logistic(spec: RunSpec, splits: Splits) -> Fitted:
     if not spec.options["C"]:
         raise ValueError("the option C must be greater than 0")
     model = LogisticRegression(C=spec.options["C"], max_iter=LOGISTIC_STEPS)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    # On problems this small, the threads of NumPy and SciPy only get in each other's way.
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
         model.fit(_flat(splits.train), splits.train.label)
     fitted = Fitted(
         {name: model.predict(_flat(getattr(splits, name))) for name in ("validation", "test")},

@@ -9,7 +9,6 @@ from spurious.data.sources.folders import atomic
 from spurious.runs.spec import RunSpec
 
 FORMAT = 1
-DEFAULT_STORE = Path("spurious-runs")
 
 Record = dict[str, Any]
 
@@ -17,7 +16,7 @@ Record = dict[str, Any]
 class Store:
     """A folder of records. A record appears whole or not at all, so any run may be killed."""
 
-    def __init__(self, folder: str | Path = DEFAULT_STORE) -> None:
+    def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).expanduser()
         if self.folder.exists() and not self.folder.is_dir():
             raise ValueError(f"the store {folder} is a file, not a folder")

@@ -34,6 +34,16 @@ class Outcome:
     records: list[Record]
     failures: dict[RunSpec, str]
 
+    def check(self) -> None:
+        """Raise ``ValueError`` if any run failed, with each distinct reason once."""
+        if self.failures:
+            reasons = {reason: spec for spec, reason in reversed(self.failures.items())}
+            lines = [f"  {spec}: {reason}" for reason, spec in reasons.items()]
+            head = (
+                f"{len(self.failures)} runs failed; the other {len(self.records)} are in the store"
+            )
+            raise ValueError("\n".join([head, *lines]))
+
 
 def remaining(specs: Sequence[RunSpec], store: Store) -> Remaining:
     """Look at the store and the data. Nothing is trained or downloaded."""

@@ -42,7 +42,8 @@ def bayes_accuracy(
     def given(noise: float) -> Array:
         """Given the noise in the spurious score, the invariant one is integrated exactly."""
         right = sum(
-            share * ndtr((a + y * _evidence(attribute * b + noise * np.sqrt(b), *train)) / np.sqrt(a))
+            share
+            * ndtr((a + y * _evidence(attribute * b + noise * np.sqrt(b), *train)) / np.sqrt(a))
             for y, attribute, share in groups
         )
         return right / 2 * np.exp(-(noise**2) / 2) / np.sqrt(2 * np.pi)

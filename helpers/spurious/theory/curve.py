@@ -19,7 +19,7 @@ def omega_at(a: Array, b: Array, x: Array) -> Array:
 
 
 def margins(a: Array, b: Array, tau: Array) -> tuple[Array, Array]:
-    """u₊ and u₋: how many standard deviations the majority and the minority lie from the boundary."""
+    """u₊ and u₋: the majority's and the minority's distance from the boundary, in deviations."""
     spread = np.sqrt(a + b * tau * tau)
     return (a + tau * b) / spread, (a - tau * b) / spread
 
@@ -53,7 +53,9 @@ def maxima(a: Array, b: Array, omega: Array) -> tuple[Array, Array]:
     below_peak, above_valley = omega <= omega_at(a, b, peak), omega >= omega_at(a, b, valley)
     # x ≤ Ω ≤ (1 + b) x brackets every solution. Only the first may lie before the peak.
     high = np.maximum(omega, 1e-250)
-    first = _rising_root(a, b, omega, high / (1 + b), np.where(below_peak, np.fmin(peak, high), high))
+    first = _rising_root(
+        a, b, omega, high / (1 + b), np.where(below_peak, np.fmin(peak, high), high)
+    )
     first = np.where(omega < 1e-250, omega / (1 + b), first)
     last, two = first.copy(), below_peak & above_valley
     if two.any():
@@ -71,7 +73,10 @@ def last_is_better(a: Array, b: Array, omega: Array, first: Array, last: Array) 
     Both accuracies can equal ζ to thousands of digits. So compare what each adds to ζ, which is
     (1 − ζ) Φ(u₋) − ζ Φ(−u₊), in logarithms and with no subtraction.
     """
-    (major_1, minor_1), (major_2, minor_2) = margins(a, b, np.tanh(first)), margins(a, b, np.tanh(last))
+    (major_1, minor_1), (major_2, minor_2) = (
+        margins(a, b, np.tanh(first)),
+        margins(a, b, np.tanh(last)),
+    )
     for_last = np.logaddexp(log_ndtr(minor_2), 2 * omega + log_ndtr(-major_1))
     for_first = np.logaddexp(log_ndtr(minor_1), 2 * omega + log_ndtr(-major_2))
     return for_last > for_first

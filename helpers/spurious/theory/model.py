@@ -16,7 +16,7 @@ MAX_FEATURES = 16
 
 
 class Sample(NamedTuple):
-    """Features side by side in ``z``, the label ``y``, and each feature's attribute ``a``, all ±1."""
+    """Features side by side in ``z``. The label ``y`` and the attributes ``a`` are ±1."""
 
     z: Array
     y: np.ndarray
@@ -49,7 +49,9 @@ class GaussianModel:
         self.beta = self._ratios("beta", alpha if beta is None else beta)
 
     @classmethod
-    def standard(cls, m: ArrayLike, alpha: ArrayLike, beta: ArrayLike | None = None) -> "GaussianModel":
+    def standard(
+        cls, m: ArrayLike, alpha: ArrayLike, beta: ArrayLike | None = None
+    ) -> "GaussianModel":
         """One coordinate of unit variance for each feature, with squared distances ``m``."""
         means = np.sqrt(np.atleast_1d(separability("m", m)))
         return cls(list(means), [1.0] * len(means), alpha, beta)
@@ -75,7 +77,9 @@ class GaussianModel:
             raise ValueError(f"w needs {sum(sizes)} weights on its last axis, not all of them zero")
         blocks = np.split(w, np.cumsum(sizes)[:-1], axis=-1)
         pulls = np.stack(list(map(np.matmul, blocks, self.means)), axis=-1)
-        spread = np.linalg.norm(np.concatenate(list(map(np.matmul, blocks, self._factors)), -1), axis=-1)
+        spread = np.linalg.norm(
+            np.concatenate(list(map(np.matmul, blocks, self._factors)), -1), axis=-1
+        )
         signs, positive, negative = self._patterns
         margin = pulls @ signs.T / spread[..., None]
         shift = (finite("bias", bias) / spread)[..., None]
@@ -106,19 +110,25 @@ class GaussianModel:
         if len(self.m) > MAX_FEATURES:
             raise ValueError(f"exact sums take up to {MAX_FEATURES} features; use sample() instead")
         signs = np.array([(1, *rest) for rest in product([1, -1], repeat=len(self.m) - 1)])
-        positive, negative = (np.where(signs > 0, p, 1 - p).prod(1) for p in (self.alpha, self.beta))
+        positive, negative = (
+            np.where(signs > 0, p, 1 - p).prod(1) for p in (self.alpha, self.beta)
+        )
         return signs, positive, negative
 
     def _ratios(self, name: str, value: ArrayLike) -> Array:
         value, spurious = ratio(name, value), len(self.means) - 1
         if value.shape not in ((), (spurious,)):
-            raise ValueError(f"{name} needs one ratio, or one for each of {spurious} spurious features")
+            raise ValueError(
+                f"{name} needs one ratio, or one for each of {spurious} spurious features"
+            )
         return np.append(1.0, np.broadcast_to(value, spurious))
 
 
 def _cholesky(mean: Array, covariance: Array) -> Array:
     if mean.ndim != 1 or covariance.shape != (len(mean),) * 2:
-        raise ValueError(f"a mean of shape {mean.shape} does not fit a covariance of {covariance.shape}")
+        raise ValueError(
+            f"a mean of shape {mean.shape} does not fit a covariance of {covariance.shape}"
+        )
     if not np.allclose(covariance, covariance.T) or np.linalg.eigvalsh(covariance)[0] <= 0:
         raise ValueError("each covariance must be symmetric and positive definite")
     return np.linalg.cholesky(covariance)

@@ -64,6 +64,8 @@ def jump(m_inv: ArrayLike, m_spur: ArrayLike) -> Jump:
     a, b = np.broadcast_arrays(*separabilities(m_inv, m_spur))
     top, bottom = (fold.omega for fold in folds(a, b))
     with np.errstate(invalid="ignore"):
-        omega = curve.bisect(lambda w: curve.last_is_better(a, b, w, *curve.maxima(a, b, w)), bottom, top)
+        omega = curve.bisect(
+            lambda w: curve.last_is_better(a, b, w, *curve.maxima(a, b, w)), bottom, top
+        )
     before, after = curve.maxima(a, b, np.clip(omega, bottom, top))
     return Jump(np.tanh(before), np.tanh(after), omega)

@@ -27,7 +27,11 @@ def stationary_omega(m_inv: ArrayLike, m_spur: ArrayLike, tau: ArrayLike) -> Arr
 
 
 def optimal_tau(
-    m_inv: ArrayLike, m_spur: ArrayLike, zeta: ArrayLike | None = None, *, omega: ArrayLike | None = None
+    m_inv: ArrayLike,
+    m_spur: ArrayLike,
+    zeta: ArrayLike | None = None,
+    *,
+    omega: ArrayLike | None = None,
 ) -> Array:
     """The τ with the highest training accuracy: the global optimum of Corollary 2.1.
 
@@ -38,7 +42,11 @@ def optimal_tau(
 
 
 def stationary_taus(
-    m_inv: ArrayLike, m_spur: ArrayLike, zeta: ArrayLike | None = None, *, omega: ArrayLike | None = None
+    m_inv: ArrayLike,
+    m_spur: ArrayLike,
+    zeta: ArrayLike | None = None,
+    *,
+    omega: ArrayLike | None = None,
 ) -> Stationary:
     """Every solution of equation 26, one or three, and what it is for the training accuracy."""
     a, b, signed = np.broadcast_arrays(*separabilities(m_inv, m_spur), either(zeta, omega))

@@ -49,6 +49,14 @@ class Source:
                 raise type(error)(f"{error}. To get it, {self.advice}") from None
             self.fetch()
 
+    def status(self) -> tuple[str, str]:
+        """``present`` and where, or ``missing`` or ``damaged`` and what to do."""
+        try:
+            self.require(download=False)
+        except DataError as error:
+            return "missing" if isinstance(error, MissingData) else "damaged", str(error)
+        return "present", str(self.locate())
+
     def fetch(self) -> Path:
         """Download the files that are not yet in the cache, and return their folder."""
         if not self.downloads:

@@ -10,6 +10,13 @@ grids:
     zeta: 0.99
     lr: [0.001, 0.003, 0.01, 0.03, 0.1]
     epochs: 15
+  - dataset: [cifar-watermark, cifar-concat]
+    model: small-cnn
+    method: [erm, separability, group-dro, group-dro-memoryless]
+    zeta: 0.99
+    batch_size: 1024
+    lr: [0.01, 0.03]
+    epochs: 15
   - dataset: [mnist-3v5, mnist-5v8, fashion-0v1]
     method: logistic
     zeta: [0.999, 0.9]

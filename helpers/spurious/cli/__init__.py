@@ -1,0 +1,59 @@
+"""The ``spurious`` command. It parses and prints. Each command does its own imports."""
+
+import os
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from spurious import __version__
+from spurious.cli import data, forecast, rerun, run, sweep, table
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run.run)
+app.command()(sweep.sweep)
+app.command()(table.table)
+app.command()(table.export)
+app.command(context_settings={"ignore_unknown_options": True})(rerun.rerun)
+app.command()(forecast.forecast)
+app.add_typer(data.app, name="data")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Rerun and extend the experiments of the book on spurious correlations."""
+
+
+def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def main() -> None:
+    """Bad input ends in one message and exit status 2. SPURIOUS_DEBUG=1 shows the traceback."""
+    warnings.showwarning = _show_warning
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # ζ must not crash a console that lacks it
+    try:
+        app()
+    except (ValueError, OSError) as error:
+        if os.environ.get("SPURIOUS_DEBUG"):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

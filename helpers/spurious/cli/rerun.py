@@ -1,0 +1,33 @@
+"""``spurious rerun``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+FORM = "NOTEBOOK [-p NAME VALUE]..."
+
+
+def rerun(
+    words: Annotated[list[str], Argument(metavar=FORM, help="zeta-sweep, and its parameters.")],
+    output: Annotated[Path | None, Option(help="[default: NOTEBOOK-output.ipynb]")] = None,
+) -> None:
+    """Execute a rerun notebook with papermill, and save it with its figures.
+
+    For example: spurious rerun zeta-sweep -p dataset mnist-3v5 -p zetas 0.9,0.99,0.999
+    """
+    from spurious.runs.rerun import rerun
+
+    names, parameters = [], {}
+    while words:  # typer has no repeatable option that takes two values
+        word, *words = words
+        if word not in ("-p", "--parameters"):
+            names.append(word)
+        elif len(words) < 2 or "-p" in words[:2]:
+            raise ValueError("-p needs a name and a value, as in: -p dataset mnist-3v5")
+        else:
+            name, parameters[name], *words = words
+    if len(names) != 1:
+        raise ValueError(f"expected {FORM}, but found {names}; put a value with spaces in quotes")
+    for path in rerun(names[0], parameters, output):
+        print(f"Wrote {path}")

@@ -1,0 +1,86 @@
+"""``spurious run``."""
+
+import sys
+from typing import Annotated, Any
+
+from typer import Option
+
+from spurious.cli.options import (
+    DEFAULT_STORE,
+    AsJson,
+    Device,
+    Precision,
+    StoreFolder,
+    print_json,
+    split_pair,
+)
+
+
+def run(
+    dataset: Annotated[str, Option(help="Such as mini-mnist-3v5, mnist-3v5 or cifar-watermark.")],
+    method: Annotated[str, Option(help="Such as logistic, erm, separability or group-dro.")],
+    model: Annotated[str | None, Option(help="Such as mlp, small-cnn or resnet18.")] = None,
+    zeta: Annotated[
+        str | None, Option(metavar="FLOAT", help="The training ratio. [default: 0.95]")
+    ] = None,
+    seed: Annotated[int, Option(help="Decides the data, the first weights and the batches.")] = 0,
+    epochs: Annotated[int | None, Option(help="For networks. [default: 15]")] = None,
+    setting: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Any other setting, such as lr=0.003."),
+    ] = None,
+    option: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="An option of the method, such as eta=0.1."),
+    ] = None,
+    store: StoreFolder = DEFAULT_STORE,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Train one model and report its accuracy on each group."""
+    from spurious import runs
+
+    flags = {
+        "dataset": dataset,
+        "method": method,
+        "model": model,
+        "zeta": zeta,
+        "seed": seed,
+        "epochs": epochs,
+    }
+    settings, options = (
+        dict(split_pair(t, "=", "NAME=VALUE") for t in texts or []) for texts in (setting, option)
+    )
+    spec = runs.RunSpec(**(flags | {"options": options} | settings))
+    record = runs.run(spec, store, device=device, precision=precision, progress=sys.stderr.isatty())
+    for message in record["flags"].values():
+        print(f"Warning: {message}", file=sys.stderr)
+    if as_json:
+        print_json(record)
+        return
+    print(
+        spec, f"(epoch {record['epoch']}, by the rule {spec.selection})" if spec.selection else ""
+    )
+    print(_report(record["test"]))
+    print(f"Stored in {runs.Store(store).path(spec, record['data']['fingerprint'])}")
+
+
+def _report(report: dict[str, Any]) -> str:
+    lines = ["label  attribute  test rows  accuracy  95% interval"]
+    for g in report["groups"]:
+        accuracy = (
+            ""
+            if g["accuracy"] is None
+            else f"{g['accuracy']:8.1%}  {g['low']:.1%} to {g['high']:.1%}"
+        )
+        lines.append(f"{g['label']:5}  {g['attribute']:9}  {g['count']:9}  {accuracy}")
+    names = {
+        "accuracy": "Accuracy on the test set",
+        "worst_group_accuracy": "Accuracy of the worst group",
+        "training_mix_accuracy": "Accuracy at the training mix",
+    }
+    lines += [
+        f"{name:29} {report[key]:.1%}" for key, name in names.items() if report[key] is not None
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,36 @@
+"""Write a data frame as text, CSV, Markdown or LaTeX."""
+
+import re
+
+import pandas as pd
+
+from spurious.runs import values
+
+FORMATS = ("text", "csv", "markdown", "latex")
+
+
+def render(table: pd.DataFrame, form: str, digits: str = ".2f") -> str:
+    values.check_names("format", [form], FORMATS)
+    if form == "csv":
+        return table.to_csv(index=False, lineterminator="\n").rstrip("\n")
+    head = list(table.columns)
+    body = [[_cell(value, digits) for value in row] for row in table.itertuples(index=False)]
+    if form == "markdown":
+        return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
+    if form == "latex":
+        lines = [
+            " & ".join(re.sub(r"([_%&#$])", r"\\\1", c) for c in row) + r" \\"
+            for row in [head, *body]
+        ]
+        begin = rf"\begin{{tabular}}{{{'l' * len(head)}}}"
+        return "\n".join(
+            [begin, r"\hline", lines[0], r"\hline", *lines[1:], r"\hline", r"\end{tabular}"]
+        )
+    widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in [head, *body])
+
+
+def _cell(value: object, digits: str) -> str:
+    if pd.isna(value):
+        return ""
+    return format(value, digits) if isinstance(value, float) else str(value)

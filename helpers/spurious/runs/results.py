@@ -1,0 +1,109 @@
+"""A preset's records, from a store or from the book's stored results, and as a data frame."""
+
+import gzip
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from spurious.data.sources.folders import atomic
+from spurious.runs import bundled, values
+from spurious.runs.grids import Preset, load_preset
+from spurious.runs.spec import spec_key
+from spurious.runs.store import FORMAT, Record, Store, check_format
+from spurious.selection import RULES, select
+
+COLUMNS = [
+    "dataset",
+    "model",
+    "method",
+    "zeta",
+    "label_noise",
+    "seed",
+    "accuracy",
+    "worst_group_accuracy",
+    "majority_accuracy",
+    "minority_accuracy",
+    "validation_accuracy",
+    "actual_zeta",
+    "test_rows",
+    "selection",
+    "epoch",
+    "epochs",
+    "lr",
+    "batch_size",
+    "options",
+    "applied_share",
+    "flags",
+    "seconds",
+    "key",
+]
+
+
+def from_store(preset: Preset, store: Store) -> list[Record]:
+    """In the preset's order. If a spec was run on two copies of the data, the later run counts."""
+    if not store.folder.is_dir():
+        raise ValueError(f"there is no store at {store.folder}")
+    return _in_order(preset, store.records())
+
+
+def stored(preset: Preset | str) -> list[Record]:
+    """The book's own results for a preset. It is an error if there are none."""
+    preset = load_preset(preset) if isinstance(preset, str) else preset
+    if not (path := stored_path(preset)).exists():
+        raise ValueError(f"the book has no stored results for {preset.name}")
+    content = json.loads(gzip.decompress(path.read_bytes()))
+    check_format(content["format"], path)
+    return _in_order(preset, content["records"])
+
+
+def stored_path(preset: Preset) -> Path:
+    return bundled.RESULTS / f"{preset.name}.json.gz"
+
+
+def export(records: list[Record], path: Path) -> None:
+    """Write records, whole, as one compressed file. The same records give the same bytes."""
+    text = json.dumps({"format": FORMAT, "records": records}, separators=(",", ":"))
+    with atomic(path) as partial:
+        partial.write_bytes(gzip.compress(text.encode(), mtime=0))
+
+
+def frame(records: Iterable[Record], selection: str | None = None) -> pd.DataFrame:
+    """A row for each run, with accuracies on the test set.
+
+    ``selection`` rereads each network's history under another rule than the one it ran with.
+    """
+    values.check_names("selection rule", [selection] if selection else [], RULES)
+    return pd.DataFrame([_row(record, selection) for record in records], columns=COLUMNS)
+
+
+def _in_order(preset: Preset, records: list[Record]) -> list[Record]:
+    by_key = {spec_key(record["spec"]): record for record in records}
+    return list(filter(None, (by_key.get(spec.key) for spec in preset.specs)))
+
+
+def _row(record: Record, selection: str | None) -> dict[str, Any]:
+    spec, result = record["spec"], record
+    groups = [group["accuracy"] for group in record["test"]["groups"]]
+    if selection and record["history"]:
+        spec, result = spec | {"selection": selection}, select(record["history"], selection)
+        groups = result["test"]["groups"]
+    pairs = {"majority_accuracy": groups[::3], "minority_accuracy": groups[1:3]}
+    return {
+        "label_noise": 0.0,
+        **spec,
+        "options": " ".join(f"{name}={value:g}" for name, value in spec["options"].items()),
+        "accuracy": result["test"]["accuracy"],
+        "worst_group_accuracy": result["test"]["worst_group_accuracy"],
+        **{name: None if None in pair else sum(pair) / 2 for name, pair in pairs.items()},
+        "validation_accuracy": result["validation"]["accuracy"],
+        "actual_zeta": record["data"]["zeta"],
+        "test_rows": sum(record["data"]["counts"]["test"]),
+        "epoch": result["epoch"],
+        "applied_share": record["diagnostics"].get("applied_share"),
+        "flags": " ".join(record["flags"]),
+        "seconds": record["seconds"],
+        "key": spec_key(record["spec"]),
+    }
