@@ -7,11 +7,11 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
-from spurious.data import cifar
+from spurious.data import birds, cifar, faces
 from spurious.data.dominoes import dominoes
 from spurious.data.gaussian import gaussian
 from spurious.data.grouped import Splits
-from spurious.data.sources import cifar10, mini, mnist
+from spurious.data.sources import celeba, cifar10, cub, mini, mnist, places, waterbirds
 from spurious.data.sources.folders import user_folder
 from spurious.data.sources.source import Source, digest
 
@@ -25,6 +25,7 @@ class Dataset:
     settings: Mapping[str, Any] = field(default_factory=dict)
     zeta: float = 0.95
     zeta_is_fixed: bool = False
+    standardise: bool = False  # whether networks scale each channel as for ImageNet
 
     def require(self, download: bool = True) -> None:
         for source in self.sources:
@@ -35,14 +36,26 @@ class Dataset:
         return digest(source.fingerprint().encode() for source in self.sources)
 
 
-SOURCES = {s.name: s for s in (mini.MINI, mnist.MNIST, mnist.FASHION, cifar10.CIFAR10)}
-
 DATASETS = {
     "gaussian": Dataset(gaussian, settings={"m_inv": 2.0, "m_spur": 3.0}),
     "cifar-concat": Dataset(lambda *args: cifar.concat(cifar10.read(), *args), (cifar10.CIFAR10,)),
     "cifar-watermark": Dataset(
         lambda *args: cifar.watermark(cifar10.read(), *args), (cifar10.CIFAR10,)
     ),
+    "waterbird-zeta": Dataset(
+        birds.composed, (cub.CUB, cub.MASKS, places.PLACES), {"image_size": 128}
+    ),
+    "waterbirds": Dataset(
+        birds.standard,
+        (waterbirds.WATERBIRDS,),
+        {"image_size": 128},
+        zeta_is_fixed=True,
+        standardise=True,
+    ),
+    "celeba-hair": Dataset(faces.hair, (celeba.CELEBA,), {"image_size": 128}, standardise=True),
+}
+SOURCES = {source.name: source for source in (mini.MINI, mnist.MNIST, mnist.FASHION)} | {
+    source.name: source for entry in DATASETS.values() for source in entry.sources
 }
 _DOMINO_IMAGES = {
     "mini-mnist": mini.read,

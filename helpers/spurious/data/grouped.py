@@ -1,6 +1,7 @@
 """The containers that every builder returns."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,24 +9,27 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Rows:
-    """Some rows of a memory-mapped array, read from disk only when they are indexed."""
+    """Some rows of a uint8 .npy file, read only when they are indexed.
 
-    array: np.ndarray
+    The file is mapped afresh for each read, so memory holds one batch and not all it has seen.
+    """
+
+    path: Path
     index: np.ndarray
+    dtype = np.dtype(np.uint8)
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (len(self.index), *self.array.shape[1:])
-
-    @property
-    def dtype(self) -> np.dtype:
-        return self.array.dtype
+        return (len(self.index), *np.load(self.path, mmap_mode="r").shape[1:])
 
     def __len__(self) -> int:
         return len(self.index)
 
     def __getitem__(self, rows: Any) -> np.ndarray:
-        return np.asarray(self.array[self.index[rows]])
+        return np.array(np.load(self.path, mmap_mode="r")[self.index[rows]])
+
+    def subset(self, rows: np.ndarray) -> "Rows":
+        return Rows(self.path, self.index[rows])
 
 
 @dataclass(frozen=True)

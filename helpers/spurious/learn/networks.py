@@ -30,22 +30,32 @@ class Network(nn.Module):
 
 
 def build_network(
-    name: str, shape: tuple[int, ...], *, seed: int, pretrained: bool = False
+    name: str,
+    shape: tuple[int, ...],
+    *,
+    seed: int,
+    pretrained: bool = False,
+    standardise: bool = False,
 ) -> Network:
     """A network for inputs of that shape. The caller's random state is left as it was."""
     if name not in ("linear", "mlp") and len(shape) != 3:
         raise ValueError(f"{name} needs images; use linear or mlp on these data")
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        if name in BACKBONES:
-            features, width = backbone(name, shape, pretrained)
-            return Network(nn.Sequential(features, *_head(width)), EMBEDDING)
-        if name == "small-cnn":
-            return Network(_small_cnn(shape[0]), EMBEDDING)
-        if name == "mlp":
-            return Network(nn.Sequential(nn.Flatten(), *_head(prod(shape))), EMBEDDING)
-        if name == "linear":
-            return Network(nn.Flatten(), prod(shape))
+        layers = [_Standardise()] * standardise + _layers(name, shape, pretrained)
+        return Network(nn.Sequential(*layers), prod(shape) if name == "linear" else EMBEDDING)
+
+
+def _layers(name: str, shape: tuple[int, ...], pretrained: bool) -> list[nn.Module]:
+    if name in BACKBONES:
+        features, width = backbone(name, shape, pretrained)
+        return [features, *_head(width)]
+    if name == "small-cnn":
+        return _small_cnn(shape[0])
+    if name == "mlp":
+        return [nn.Flatten(), *_head(prod(shape))]
+    if name == "linear":
+        return [nn.Flatten()]
     raise ValueError(f"unknown model {name!r}")
 
 
@@ -60,12 +70,12 @@ def _head(width: int) -> list[nn.Module]:
     ]
 
 
-def _small_cnn(channels: int) -> nn.Module:
+def _small_cnn(channels: int) -> list[nn.Module]:
     layers: list[nn.Module] = []
     for before, after in ((channels, 16), (16, 32), (32, 32)):
         convolution = nn.Conv2d(before, after, 3, stride=2, padding=1, bias=False)
         layers += [convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
-    return nn.Sequential(*layers, _Grid(), nn.Flatten(), nn.Linear(32 * 4 * 4, EMBEDDING))
+    return [*layers, _Grid(), nn.Flatten(), nn.Linear(32 * 4 * 4, EMBEDDING)]
 
 
 class _Grid(nn.Module):
@@ -73,3 +83,18 @@ class _Grid(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x if x.shape[2:] == (4, 4) else nn.functional.adaptive_avg_pool2d(x, 4)
+
+
+class _Standardise(nn.Module):
+    """Give each of the RGB channels ImageNet's mean and deviation."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1))
+        self.register_buffer("deviation", torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (x - self.mean) / self.deviation

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from spurious.data import GroupedData, Splits
+from spurious.data import GroupedData, Splits, dataset
 from spurious.runs.methods import METHODS
 from spurious.runs.provenance import versions
 from spurious.runs.spec import TRAINING, RunSpec
@@ -88,7 +88,11 @@ def fit_network(
     hardware = choose(device, precision)
     shape = splits.train.x.shape[1:]
     network = learn.build_network(
-        spec.model, shape, seed=spec.seed, pretrained=bool(spec.pretrained)
+        spec.model,
+        shape,
+        seed=spec.seed,
+        pretrained=bool(spec.pretrained),
+        standardise=dataset(spec.dataset).standardise,
     )
     method = METHODS[spec.method].create(spec.options)
     training = learn.Training(seed=spec.seed, **{name: getattr(spec, name) for name in TRAINING})

@@ -106,7 +106,7 @@ class GaussianModel:
 
     @cached_property
     def _patterns(self) -> tuple[np.ndarray, Array, Array]:
-        """Each way for the attributes to agree (+1) with the label, and its chance in each class."""
+        """Each way for attributes to agree (+1) with the label, and its chance in each class."""
         if len(self.m) > MAX_FEATURES:
             raise ValueError(f"exact sums take up to {MAX_FEATURES} features; use sample() instead")
         signs = np.array([(1, *rest) for rest in product([1, -1], repeat=len(self.m) - 1)])

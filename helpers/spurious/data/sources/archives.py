@@ -1,16 +1,39 @@
 """Read the files of a data set alike from a folder, a tar archive or a zip archive."""
 
+import gzip
+import lzma
 import re
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 ARCHIVE = r"\.(zip|tgz|tar|tar\.(gz|bz2|xz))"
+UNREADABLE = (
+    EOFError,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
-def is_archive(path: Path) -> bool:
+def looks_like_archive(path: Path) -> bool:
+    """Whether it has an archive's name, and also begins or ends like one."""
+    try:
+        return (
+            path.is_file()
+            and _is_archive(path)
+            and (zipfile.is_zipfile(path) or tarfile.is_tarfile(path))
+        )
+    except UNREADABLE:
+        return False
+
+
+def _is_archive(path: Path) -> bool:
     return bool(re.search(f"{ARCHIVE}$", path.name, re.IGNORECASE))
 
 
@@ -21,7 +44,7 @@ def members(path: Path, pattern: str) -> Iterator[tuple[str, IO[bytes]]]:
     disk, so each file is valid only until the next is yielded.
     """
     wanted = re.compile(f"(^|/)({pattern})$", re.IGNORECASE).search
-    if path.is_dir() or not is_archive(path):
+    if path.is_dir() or not _is_archive(path):
         for child in sorted(path.iterdir()) if path.is_dir() else [path]:
             if child.is_file() and wanted(child.name):
                 with child.open("rb") as file:

@@ -1,16 +1,13 @@
 """CIFAR-10's airplanes and automobiles, from the Python or binary batches or from an .npz."""
 
 import pickletools
-import zlib
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from tarfile import TarError
-from zipfile import BadZipFile
 
 import numpy as np
 
 from spurious.data.shortcut import Images
-from spurious.data.sources.archives import ARCHIVE, members
+from spurious.data.sources.archives import ARCHIVE, UNREADABLE, members
 from spurious.data.sources.folders import DataError, MissingData, cache_folder, fault, find
 from spurious.data.sources.source import Download, Source, digest
 
@@ -32,7 +29,7 @@ def _first_readable() -> tuple[Path, Images]:
             return path, _read(path, path.stat().st_mtime_ns)
         except DataError as error:
             reason = str(error)
-        except (OSError, EOFError, ValueError, zlib.error, TarError, BadZipFile):
+        except (OSError, ValueError, *UNREADABLE):
             reason = "holds a damaged batch" if path.is_dir() else fault(path)
         if ("cifar" in path.name.lower() or path.is_dir()) and cache_folder() not in path.parents:
             faults.append(f"{path} {reason}")
@@ -76,8 +73,8 @@ def _binary(content: bytes) -> tuple[np.ndarray, np.ndarray]:
 
 def _python(content: bytes) -> tuple[np.ndarray, np.ndarray]:
     """Pick the pixels and labels out of a pickle's constants, without ever running it."""
-    constants = [value for op, value, _ in pickletools.genops(content) if op.stack_after]
-    opcodes = [op.name for op, _, _ in pickletools.genops(content) if op.stack_after]
+    pushed = ((op.name, value) for op, value, _ in pickletools.genops(content) if op.stack_after)
+    opcodes, constants = zip(*pushed, strict=True)
     values = [v.encode("latin1") if isinstance(v, str) else v for v in constants]
     pixels = max((v for v in values if isinstance(v, bytes | bytearray)), key=len)
     x = np.frombuffer(pixels, np.uint8).reshape(-1, 3, 32, 32)

@@ -38,10 +38,10 @@ def user_folder() -> Path | None:
     return folder
 
 
-def find(pattern: str) -> list[Path]:
+def find(pattern: str, roots: list[Path] | None = None) -> list[Path]:
     """The files and folders whose whole name matches, in any letter case; the user's first."""
     wanted = re.compile(pattern, re.IGNORECASE)
-    roots = [root for root in (user_folder(), cache_folder()) if root]
+    roots = roots or [root for root in (user_folder(), cache_folder()) if root]
     return [path for root in roots for path in _walk(root, DEPTH) if wanted.fullmatch(path.name)]
 
 

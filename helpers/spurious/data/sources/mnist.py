@@ -3,18 +3,15 @@
 import bz2
 import gzip
 import lzma
-import zlib
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
-from tarfile import TarError
-from zipfile import BadZipFile
 
 import numpy as np
 
 from spurious.data.shortcut import Images
-from spurious.data.sources.archives import ARCHIVE, members
+from spurious.data.sources.archives import ARCHIVE, UNREADABLE, members
 from spurious.data.sources.folders import DataError, MissingData, cache_folder, fault, find
 from spurious.data.sources.source import Download, Source, digest
 
@@ -89,7 +86,7 @@ def _contents(path: Path, modified: int) -> dict[str, bytes]:
     try:
         packed = [file.read() for _, file in members(path, _NAME)]
         unpacked = [_UNPACK.get(content[:2], bytes)(content) for content in packed]
-    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, TarError, BadZipFile):
+    except (OSError, ValueError, *UNREADABLE):
         return {}
     return {sha256(content).hexdigest()[:16]: content for content in unpacked}
 

@@ -1,0 +1,46 @@
+"""Read the text tables that come with the picture sets."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+from spurious.data.sources.folders import DataError, fault
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """The non-empty rows. Fields are split at commas, semicolons or, failing those, white space."""
+    content = path.read_bytes()
+    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    lines = [
+        line for line in content.decode(encoding, "replace").splitlines() if line.strip(",; \t")
+    ]
+    if not lines or lines[0].lstrip().startswith("<") or "\0" in lines[-1]:
+        raise DataError(f"{path} {fault(path)}")
+    if (delimiter := max(",;", key=lines[-1].count)) not in lines[-1]:
+        return [line.split() for line in lines]
+    return [[field.strip() for field in row] for row in csv.reader(lines, delimiter=delimiter)]
+
+
+def read_columns(path: Path, names: Sequence[str]) -> list[list[str]]:
+    """The named columns, found in any letter case below any title lines."""
+    rows, wanted = read_rows(path), [name.lower() for name in names]
+    for start, row in enumerate(rows[:10], 1):
+        if set(wanted) <= set(header := [field.lower() for field in row]):
+            return pick(path, rows[start:], [header.index(name) for name in wanted])
+    raise DataError(f"{path} needs the columns {', '.join(names)}")
+
+
+def pick(path: Path, rows: list[list[str]], columns: Sequence[int]) -> list[list[str]]:
+    if not rows:
+        raise DataError(f"{path} has no rows")
+    if short := [row for row in rows if len(row) <= max(columns)]:
+        raise DataError(f"{path} has an incomplete row: {' '.join(short[0])[:60]}")
+    return [[row[i] for row in rows] for i in columns]
+
+
+def codes(path: Path, column: list[str], allowed: Sequence[int]) -> list[int]:
+    """A column of whole numbers, each of which must be one of ``allowed``."""
+    meaning = {text: code for code in allowed for text in (f"{code}", f"{code}.0")}
+    if stranger := next((repr(text) for text in column if text not in meaning), None):
+        raise DataError(f"{path} has {stranger} where one of {list(allowed)} belongs")
+    return [meaning[text] for text in column]

@@ -1,0 +1,64 @@
+"""Decode a list of photographs once, into a uint8 file in the cache that is then memory-mapped."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from spurious.data.grouped import Rows
+from spurious.data.sources.folders import DataError, atomic, cache_folder, fault
+from spurious.data.sources.source import digest
+
+CHUNK = 256
+
+
+def content_hash(files: Sequence[Path]) -> str:
+    """A hash of the files' bytes. It is remembered until a name, size or time changes."""
+    try:
+        states = (f"{file} {(s := file.stat()).st_size} {s.st_mtime_ns}".encode() for file in files)
+        memo = cache_folder() / ".decoded" / f"{digest(states)}.txt"
+    except FileNotFoundError as error:
+        raise DataError(f"{error.filename} is listed but missing") from None
+    if not memo.exists():
+        with atomic(memo) as partial:
+            partial.write_text(digest(map(Path.read_bytes, tqdm(files, "hashing", delay=2))))
+    return memo.read_text()
+
+
+def decoded(files: Sequence[Path], size: int, *, mask: bool = False, crop: float = 1) -> Rows:
+    """The central ``crop`` of each picture, squeezed to a square: RGB, or a mask's one channel."""
+    channels = 1 if mask else 3
+    path = cache_folder() / ".decoded" / f"{content_hash(files)}-{channels}x{size}-{crop}.npy"
+    if not path.exists():
+        header = {
+            "descr": "|u1",
+            "fortran_order": False,
+            "shape": (len(files), channels, size, size),
+        }
+        with (
+            atomic(path) as partial,
+            partial.open("wb") as out,
+            ThreadPoolExecutor(os.cpu_count()) as pool,
+        ):
+            np.lib.format.write_array_header_1_0(out, header)
+            for start in tqdm(range(0, len(files), CHUNK), "decoding", unit_scale=CHUNK, delay=2):
+                chunk = files[start : start + CHUNK]
+                out.writelines(
+                    pool.map(lambda f: _decode(f, size, crop)[:channels].tobytes(), chunk)
+                )
+    return Rows(path, np.arange(len(files)))
+
+
+def _decode(file: Path, size: int, crop: float) -> np.ndarray:
+    try:
+        with Image.open(file) as image:
+            (width, height), edge = image.size, (1 - crop) / 2
+            box = (edge * width, edge * height, (1 - edge) * width, (1 - edge) * height)
+            square = image.convert("RGB").resize((size, size), Image.Resampling.BILINEAR, box)
+    except (OSError, Image.DecompressionBombError):
+        raise DataError(f"{file} {fault(file)}") from None
+    return np.asarray(square).transpose(2, 0, 1)
