@@ -36,6 +36,7 @@ sphinx:
     bibtex_reference_style: author_year
     mathjax_path: mathjax/tex-chtml-full.js
     html_static_path: [book/_static]
+    html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []  # without this the menu button is dead on phones
       use_fullscreen_button: false

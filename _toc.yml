@@ -1,0 +1,26 @@
+format: jb-book
+root: book/intro
+parts:
+  - caption: I. Theory
+    numbered: 1
+    chapters:
+      - file: notebooks/01-two-features
+      - file: notebooks/02-best-linear-rule
+      - file: notebooks/03-optimum-jumps
+      - file: notebooks/04-price-of-correlation
+      - file: notebooks/05-separability
+  - caption: II. With group labels
+    numbered: 1
+    chapters:
+      - file: notebooks/06-data-with-a-dial
+      - file: notebooks/07-forecasting
+      - file: notebooks/08-regularizer
+  - caption: Appendices
+    chapters:
+      - file: book/claims
+      - file: book/errata
+      - file: book/deviations
+      - file: book/notation
+      - file: book/data
+      - file: book/reference
+      - file: book/bibliography

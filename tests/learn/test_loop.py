@@ -1,0 +1,132 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from pytest import approx
+
+from spurious import data, learn
+from spurious.learn import loop
+from spurious.learn.batches import DeviceData, epoch_order
+from spurious.learn.hardware import Hardware, choose
+from spurious.learn.methods.erm import ERM
+from spurious.runs import RunSpec, run
+from spurious.runs.methods import METHODS
+
+NETWORK_METHODS = [name for name in METHODS if name != "logistic"]
+TRAINING = learn.Training(epochs=4, batch_size=512, lr=0.05, momentum=0.9, weight_decay=5e-4, selection="last", seed=0)
+SPLITS = data.load("mini-mnist-3v5", 0.98)
+
+
+def fit(method="erm", model="mlp", checkpoint=None, **changes):
+    network = learn.build_network(model, (1, 28, 14), seed=0)
+    method = METHODS[method].create({})
+    return network, method, learn.fit(network, method, SPLITS, replace(TRAINING, **changes), choose("cpu", "float32"), checkpoint)
+
+
+def test_erm_equals_a_plain_pytorch_loop():
+    ours = fit(epochs=2, batch_size=500)[0]
+    plain, generator = learn.build_network("mlp", (1, 28, 14), seed=0), torch.Generator().manual_seed(0)
+    optimiser = torch.optim.SGD(plain.parameters(), 0.05, 0.9, weight_decay=5e-4)
+    x, y = torch.tensor(SPLITS.train.x) / 255, torch.tensor(SPLITS.train.label)
+    for _ in range(2):
+        for rows in torch.randperm(len(y), generator=generator).split(500):
+            optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(plain(x[rows]).logits, y[rows]).backward()
+            optimiser.step()
+    torch.testing.assert_close(ours.state_dict(), plain.state_dict(), atol=1e-4, rtol=1e-3)
+
+
+def test_the_history_matches_a_direct_evaluation():
+    network, _, result = fit(epochs=1)
+    with torch.no_grad():
+        logits, embedding = network(torch.tensor(SPLITS.test.x) / 255)
+    label, attribute, entry = torch.tensor(SPLITS.test.label), torch.tensor(SPLITS.test.attribute), result.history[0]["test"]
+    spurious, invariant = ((embedding[v == 1].mean(0) - embedding[v == 0].mean(0)).norm() for v in (attribute, label))
+    right = (logits.argmax(1) == label).numpy()
+    assert entry["groups"] == approx([right[SPLITS.test.group == g].mean() for g in range(4)], rel=1e-4)
+    assert entry["separability"] == approx(float(spurious / invariant), rel=1e-3)
+    assert entry["loss"] == approx(float(torch.nn.functional.cross_entropy(logits, label)), rel=1e-3)
+
+
+@pytest.mark.parametrize("method", ["separability", "group-dro"])
+def test_a_resumed_fit_equals_an_uninterrupted_one(method, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    settings = {"model": "small-cnn", "selection": "best-validation"}
+    whole = fit(method, epochs=3, **settings)
+    fit(method, checkpoint=tmp_path / "state", epochs=2, **settings)
+    epochs, train_epoch = [], loop.train_epoch
+    monkeypatch.setattr(loop, "train_epoch", lambda *args: epochs.append(1) or train_epoch(*args))
+    resumed = fit(method, checkpoint=tmp_path / "state", epochs=3, **settings)
+    assert len(epochs) == 1
+    assert resumed[2].history == whole[2].history
+    assert resumed[1].diagnostics() == whole[1].diagnostics()
+    torch.testing.assert_close(resumed[0].state_dict(), whole[0].state_dict(), atol=0, rtol=0)
+
+
+def test_a_damaged_checkpoint_starts_the_run_again(tmp_path):
+    (tmp_path / "state").write_bytes(b"PK broken")
+    with pytest.warns(UserWarning, match="damaged"):
+        assert len(fit(checkpoint=tmp_path / "state", epochs=1)[2].history) == 1
+
+
+def test_the_selected_epoch_is_the_one_that_is_reported():
+    result = fit("separability", epochs=8, lr=0.2, selection="best-validation-worst-group")[2]
+    worst = [entry["validation"]["worst_group_accuracy"] for entry in result.history]
+    assert result.epoch == np.argmax(worst) + 1 < 8
+    accuracy = np.mean(result.predictions["test"] == SPLITS.test.label)
+    assert accuracy == approx(result.history[result.epoch - 1]["test"]["accuracy"], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", NETWORK_METHODS)
+@pytest.mark.parametrize("model", ["small-cnn", "resnet18"])
+def test_a_step_stays_on_the_device_and_never_reads_from_it(name, model):
+    """Tensors on the meta device have no values: reading one, or mixing in a CPU tensor, raises."""
+    meta = Hardware(torch.device("meta"), "float32")
+    method, resident = METHODS[name].create({}), DeviceData(SPLITS.validation, meta.device)
+    method.prepare([5, 1, 1, 5])
+    network = learn.build_network(model, (1, 28, 14), seed=0).to(meta.device)
+    optimiser = torch.optim.SGD(network.parameters(), 0.1, 0.9)
+    tally = loop.train_epoch(network, method.to(meta.device), optimiser, resident, resident.batches(torch.arange(16), 8), meta)
+    assert all(t.is_meta for t in [tally.sums, resident.x, *method.buffers(), *(p.grad for p in network.parameters())])
+
+
+def test_a_method_that_needs_no_groups_is_never_given_them():
+    class Peeking(ERM):
+        def loss(self, output, batch):
+            return super().loss(output, batch) + batch.group.sum()
+
+    with pytest.raises(ValueError, match="needs_groups"):
+        learn.fit(learn.build_network("linear", (1, 28, 14), seed=0), Peeking(), SPLITS, TRAINING)
+
+
+def test_balanced_batches_draw_each_group_equally():
+    order = epoch_order(SPLITS.train, True, torch.Generator().manual_seed(0))
+    assert np.bincount(SPLITS.train.group[order]) / len(order) == approx([0.25] * 4, abs=0.015)
+
+
+def test_no_batch_has_a_single_row():
+    resident = DeviceData(SPLITS.validation, torch.device("cpu"))
+    assert [list(map(len, resident.batches(torch.arange(n), size))) for n, size in [(9, 8), (5, 2)]] == [[5, 4], [3, 2]]
+
+
+def test_bfloat16_learns_what_float32_does():
+    spec = RunSpec(dataset="gaussian", method="separability", zeta=0.9, epochs=1, batch_size=1024)
+    half, full = (run(spec, device="cpu", precision=precision) for precision in ("bfloat16", "float32"))
+    assert half["history"] != full["history"]
+    assert half["test"]["accuracy"] == approx(full["test"]["accuracy"], abs=0.02)
+
+
+@pytest.mark.parametrize("name", NETWORK_METHODS)
+@pytest.mark.parametrize(
+    "device",
+    [
+        pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")),
+        pytest.param("mps", marks=pytest.mark.skipif(not torch.backends.mps.is_available(), reason="needs an MPS device")),
+    ],
+)
+def test_an_accelerator_learns_what_the_cpu_does(name, device):
+    spec = RunSpec(dataset="mini-mnist-3v5", method=name, zeta=0.9, epochs=4)
+    fast, slow = run(spec, device=device), run(spec, device="cpu")
+    assert fast["machine"]["device"].startswith(device)
+    assert fast["test"]["accuracy"] == approx(slow["test"]["accuracy"], abs=0.03)

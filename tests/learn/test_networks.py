@@ -1,0 +1,68 @@
+import pytest
+import torch
+from safetensors.torch import save_file
+from torchvision import models
+
+from spurious.data import MissingData
+from spurious.learn import backbones, build_network
+from spurious.runs.methods import MODELS
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("shape", [(3, 32, 32), (6, 32, 32), (3, 128, 128), (6, 128, 128)])
+def test_every_network_trains_at_both_sizes_and_depths(name, shape):
+    network = build_network(name, shape, seed=0).to(memory_format=torch.channels_last)
+    x, label = torch.rand(2, *shape, generator=torch.Generator().manual_seed(0)), torch.tensor([0, 1])
+    output = network(x)
+    before = torch.nn.functional.cross_entropy(output.logits, label)
+    before.backward()
+    assert name == "linear" or output.embedding.shape == (2, 64)
+    assert all(p.grad.isfinite().all() for p in network.parameters())
+    assert next(network.parameters()).grad.any()
+    torch.nn.utils.clip_grad_norm_(network.parameters(), 1e-3)
+    torch.optim.SGD(network.parameters(), 1).step()
+    assert torch.nn.functional.cross_entropy(network(x).logits, label) < before
+
+
+@pytest.mark.parametrize(("side", "stride"), [(1, 1), (1, 2), (2, 1), (2, 2), (3, 1)])
+def test_the_matrix_product_equals_the_convolution(side, stride):
+    layer = backbones.SmallMapConv2d(5, 7, 3, stride, 1).double()
+    x = torch.randn(3, 5, side, side, dtype=torch.double, requires_grad=True)
+    outputs = layer(x), torch.nn.Conv2d.forward(layer, x)
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(*(torch.autograd.grad((y**2).sum(), [x, layer.weight]) for y in outputs))
+
+
+@pytest.mark.parametrize("channels", [1, 3, 6])
+def test_given_weights_reproduce_torchvisions_features(data_folder, channels):
+    reference = models.resnet18().eval()
+    save_file(reference.state_dict(), data_folder / "resnet18.safetensors")
+    reference.fc = torch.nn.Identity()
+    ours = backbones.backbone("resnet18", (channels, 32, 32), pretrained=True)[0].eval()
+    grey = torch.rand(2, 1, 32, 32)
+    torch.testing.assert_close(ours(grey.repeat(1, channels, 1, 1)), reference(grey.repeat(1, 3, 1, 1)), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", backbones.BACKBONES)
+def test_missing_weights_are_an_error(name, monkeypatch):
+    def offline(*args, **kwargs):
+        raise ConnectionError
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    monkeypatch.setattr(models.WeightsEnum, "get_state_dict", offline)
+    with pytest.raises(MissingData, match=f"{name}.safetensors.*pretrained=false"):
+        build_network(name, (3, 32, 32), seed=0, pretrained=True)
+
+
+def test_the_seed_decides_the_weights_and_leaves_the_global_generator_alone():
+    state = torch.get_rng_state()
+    first, again, other = (build_network("mlp", (4,), seed=s).classifier.weight for s in (1, 1, 2))
+    assert torch.equal(first, again) and not torch.equal(first, other)
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_inputs_that_a_network_cannot_take_are_refused():
+    with pytest.raises(ValueError, match="needs images"):
+        build_network("small-cnn", (2,), seed=0)
+    with pytest.raises(ValueError, match="at least 32 pixels"):
+        build_network("vgg16", (1, 28, 14), seed=0)

@@ -1,0 +1,83 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from spurious.runs.bundled import NOTEBOOKS
+from spurious.runs.parameters import ZetaSweep
+from spurious.runs.rerun import defaults
+
+NOTEBOOK = NOTEBOOKS / "zeta-sweep.ipynb"
+
+
+def read(**parameters):
+    return ZetaSweep.read(defaults(NOTEBOOK) | parameters)
+
+
+def execute(module, *words):
+    return subprocess.run([sys.executable, "-m", module, *words], capture_output=True, text=True)
+
+
+def test_papermill_sees_every_parameter():
+    import papermill
+
+    assert set(papermill.inspect_notebook(NOTEBOOK)) == set(defaults(NOTEBOOK)) == set(ZetaSweep.NAMES)
+
+
+@pytest.mark.parametrize("zetas", ["[0.9,0.99]", [0.9, 0.99], "0.9, 0.99", "0.9,0.99", "0.99 0.9", ["9e-1", "0.99"], "(0.9, 0.99, 0.9)"])
+def test_lists_mean_what_was_meant(zetas):
+    assert [(spec.zeta, spec.seed) for spec in read(zetas=zetas, seeds="0,1").specs] == [(0.9, 0), (0.99, 0), (0.9, 1), (0.99, 1)]
+
+
+def test_single_values_and_text_mean_what_was_meant():
+    job = read(zetas=0.9, seeds=3, methods="['logistic', 'erm']", model="resnet18", lr="1e-3", pretrained="false", epochs="None")
+    logistic, erm = job.specs
+    assert (logistic.model, logistic.seed, erm.lr, erm.pretrained, erm.epochs) == ("linear", 3, 0.001, False, 15)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("-p zeta_trian 0.9", "Did you mean zetas"),
+        ("-p zetas 99", "for 99% write 0.99"),
+        ("-p zetas 0,99", "decimal point"),
+        ("-p zetas 0,9;0,99", "decimal point"),
+        ("-p zetas nan", "finite"),
+        ("-p zetas 1", "strictly between"),
+        ("-p zetas []", "empty"),
+        ("-p seeds -1", "seed"),
+        ("-p epochs 3", "not used by logistic"),
+        ("-p fit_zetas 0.7,0.9", "two or more of the zetas"),
+        ("-p dataset celeba-hair", "SPURIOUS_DATA"),
+        ("-p dataset", "a name and a value"),
+        ("-p zetas 0.9 0.99", "in quotes"),
+        ("--output notes.txt", "ends in .ipynb"),
+    ],
+)
+def test_a_bad_parameter_is_refused_before_anything_is_written(cli, words, cause):
+    status, output, error = cli("rerun", "zeta-sweep", *words.split())
+    assert (status, output, list(Path().iterdir())) == (2, "", [])
+    assert cause in error
+
+
+def test_plain_papermill_refuses_a_misspelt_name_before_training():
+    result = execute("papermill", NOTEBOOK, "out.ipynb", "-p", "zetta", "0.5")
+    assert result.returncode
+    assert "Did you mean zetas" in result.stderr
+    assert not Path("spurious-runs").exists()
+
+
+def test_plain_papermill_runs_a_network_at_one_ratio():
+    result = execute("papermill", NOTEBOOK, "out.ipynb", "-p", "zetas", "0.9", "-y", "{methods: [erm], seeds: [1], epochs: 1, lr: 1e-3}")
+    assert result.returncode == 0, result.stderr
+    assert "No forecast" in Path("out.ipynb").read_text(encoding="utf-8")
+
+
+def test_the_forecast_is_drawn_over_real_digits(full_data):
+    full_data("mnist")
+    result = execute("spurious", "rerun", "zeta-sweep", "-p", "dataset", "mnist-3v5", "-p", "seeds", "0,1")
+    assert result.returncode == 0, result.stderr
+    assert float(re.search(r"7 other ratios: ([\d.]+) points", result.stdout)[1]) < 1.5
+    assert Path("zeta-sweep-output-1.png").read_bytes().startswith(b"\x89PNG")

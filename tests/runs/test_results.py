@@ -1,0 +1,60 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from spurious.runs import RunSpec, load_preset, results, run
+from spurious.runs.curves import Curve
+from spurious.runs.store import FORMAT
+
+
+@pytest.mark.parametrize("name", ["forecast", "tuning"])
+def test_the_stored_results_cover_their_presets_and_come_from_committed_code(name):
+    records = results.stored(name)
+    assert [RunSpec(**record["spec"]) for record in records] == list(load_preset(name).specs)
+    assert all(record["format"] <= FORMAT and "dirty" not in record["machine"]["commit"] for record in records)
+
+
+def test_a_stored_run_can_be_repeated(full_data):
+    full_data("mnist", "fashion")
+    for record in results.stored("forecast")[3:27:9]:
+        again = run(RunSpec(**record["spec"]))
+        assert again["data"] == record["data"]
+        assert again["test"]["accuracy"] == approx(record["test"]["accuracy"], abs=0.005)
+
+
+def test_missing_stored_results_are_an_error_for_the_book_and_not_run_in_a_table(cli):
+    with pytest.raises(ValueError, match="no stored results"):
+        results.stored("separability-paper")
+    status, output, error = cli("table", "separability-paper", "--format", "csv")
+    rows = list(csv.DictReader(output.splitlines()))
+    assert (status, len(rows), {row["accuracy"] for row in rows}) == (0, 36, {"not run"})
+    assert rows[0]["paper"] == "72.8"
+    assert "2,880 of 2,880" in error
+
+
+def test_the_summary_keeps_the_two_spreads_apart(cli):
+    listed = csv.DictReader(cli("table", "forecast", "--runs", "--format", "csv")[1].splitlines())
+    grid = np.array([float(row["accuracy"]) for row in listed if row["dataset"] == "mnist-3v5"]).reshape(10, 9)
+    row = json.loads(cli("table", "forecast", "--json")[1])["rows"][0]
+    expected = [grid.mean(), grid.mean(1).std(ddof=1), grid.mean(0).std(ddof=1)]
+    assert [row["accuracy"], row["sd_seeds"], row["sd_zetas"]] == approx(expected, abs=1e-4)
+
+
+def test_tables_name_the_selection_rule_and_call_a_test_choice_oracle(cli):
+    records = [record for record in results.stored("tuning") if record["history"]]
+    last, validation, oracle = (results.frame(records, rule) for rule in (None, "best-validation", "oracle-best-test"))
+    assert ((last["epoch"] != validation["epoch"]) & (validation["epoch"] != oracle["epoch"])).any()
+    assert list(oracle["accuracy"]) == [max(entry["test"]["accuracy"] for entry in r["history"]) for r in records]
+    assert "  last" in cli("table", "tuning")[1]
+    assert r"& oracle-best-test" in cli("table", "tuning", "--selection", "oracle-best-test", "--format", "latex")[1]
+
+
+def test_the_forecast_of_a_curve_does_not_see_the_other_ratios():
+    runs = results.frame(results.stored("forecast")).query("dataset == 'mnist-3v5'")
+    spoilt = runs.assign(accuracy=runs["accuracy"].where(runs["zeta"].isin([0.9, 0.999]), 0.6))
+    assert Curve(spoilt).forecast == Curve(runs).forecast
+    assert list(Curve(runs).misses.index) == [0.5, 0.8, 0.95, 0.98, 0.99, 0.995, 0.998]
+    assert Curve(runs.query("zeta == 0.9")).describe().startswith("No forecast")
