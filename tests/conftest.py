@@ -1,7 +1,6 @@
 import socket
 
 import pytest
-
 from support import FULL_DATA, unavailable
 
 
@@ -40,7 +39,9 @@ def full_data(monkeypatch):
             monkeypatch.setenv(variable, value) if value else monkeypatch.delenv(variable)
         for name in names:
             if SOURCES[name].status()[0] != "present":
-                unavailable(f"needs full-size {name}: set SPURIOUS_DATA or run `spurious data fetch {name}`")
+                unavailable(
+                    f"needs full-size {name}: set SPURIOUS_DATA or run `spurious data fetch {name}`"
+                )
 
     return use
 

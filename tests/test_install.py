@@ -8,10 +8,18 @@ import venv
 from pathlib import Path
 
 import pytest
-
 from support import ROOT
 
-EXTRAS = ("torch", "functorch", "plotly", "ipywidgets", "anywidget", "huggingface", "safetensors", "spurious")
+EXTRAS = (
+    "torch",
+    "functorch",
+    "plotly",
+    "ipywidgets",
+    "anywidget",
+    "huggingface",
+    "safetensors",
+    "spurious",
+)
 
 
 def call(*command):
@@ -23,7 +31,9 @@ def call(*command):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_copy_reruns_without_torch(origin, tmp_path):
     if origin == "wheel":  # by way of the source distribution
-        status, output = call(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT)
+        status, output = call(
+            sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT
+        )
         assert status == 0, output
         target = next(tmp_path.glob("*.whl"))
     elif (ROOT / ".git").exists():
@@ -37,11 +47,15 @@ def test_an_installed_copy_reruns_without_torch(origin, tmp_path):
     for path in Path(sysconfig.get_path("purelib")).iterdir():
         if not any(name in path.name.lower() for name in EXTRAS):
             (packages / path.name).symlink_to(path)
-    status, output = call(home / "bin/python", "-m", "pip", "install", "--no-index", "--no-build-isolation", target)
+    status, output = call(
+        home / "bin/python", "-m", "pip", "install", "--no-index", "--no-build-isolation", target
+    )
     assert status == 0, output
 
     spurious = home / "bin/spurious"
-    status, output = call(spurious, "rerun", "zeta-sweep", "-p", "seeds", "0", "-p", "zetas", "0.9,0.99,0.999")
+    status, output = call(
+        spurious, "rerun", "zeta-sweep", "-p", "seeds", "0", "-p", "zetas", "0.9,0.99,0.999"
+    )
     assert (status, "Mean error" in output) == (0, True), output
     assert "90 of 90" in call(spurious, "table", "forecast")[1]
     status, output = call(spurious, "run", "--dataset", "gaussian", "--method", "erm")

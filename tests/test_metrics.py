@@ -8,7 +8,9 @@ from spurious.metrics import exact_interval, group_report, reweighted_accuracy
 
 @pytest.mark.parametrize(("correct", "count"), [(5, 5), (0, 7), (3, 10), (990, 1000)])
 def test_intervals_are_the_exact_ones(correct, count):
-    assert exact_interval(correct, count) == approx(tuple(binomtest(correct, count).proportion_ci()))
+    assert exact_interval(correct, count) == approx(
+        tuple(binomtest(correct, count).proportion_ci())
+    )
 
 
 def test_balanced_and_training_mix_accuracy_have_different_names():

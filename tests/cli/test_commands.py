@@ -10,21 +10,64 @@ from spurious.runs.methods import METHODS
 
 
 def test_run_prints_one_json_object(cli):
-    status, output, _ = cli("run", "--dataset", "mini-mnist-3v5", "--method", "logistic", "--zeta", "0.99", "--option", "C=0.1", "--json")
+    status, output, _ = cli(
+        "run",
+        "--dataset",
+        "mini-mnist-3v5",
+        "--method",
+        "logistic",
+        "--zeta",
+        "0.99",
+        "--option",
+        "C=0.1",
+        "--json",
+    )
     record = json.loads(output)
     groups = record["test"]["groups"]
     assert (status, record["spec"]["zeta"], record["spec"]["options"]) == (0, 0.99, {"C": 0.1})
     assert groups[0].keys() == {"label", "attribute", "count", "accuracy", "low", "high"}
-    assert record["test"]["worst_group_accuracy"] == min(g["accuracy"] for g in groups) < 0.8 < groups[0]["accuracy"]
+    assert (
+        record["test"]["worst_group_accuracy"]
+        == min(g["accuracy"] for g in groups)
+        < 0.8
+        < groups[0]["accuracy"]
+    )
 
 
 def test_run_warns_when_the_regularizer_is_skipped(cli):
-    status, output, error = cli("run", "--dataset", "gaussian", "--method", "separability", "--zeta", "0.999", "--epochs", 1, "--set", "batch_size=32")
-    assert (status, "by the rule last" in output, "Warning: the regularizer was skipped" in error) == (0, True, True)
+    status, output, error = cli(
+        "run",
+        "--dataset",
+        "gaussian",
+        "--method",
+        "separability",
+        "--zeta",
+        "0.999",
+        "--epochs",
+        1,
+        "--set",
+        "batch_size=32",
+    )
+    assert (
+        status,
+        "by the rule last" in output,
+        "Warning: the regularizer was skipped" in error,
+    ) == (0, True, True)
 
 
 def test_forecast_returns_every_fit(cli):
-    status, output, _ = cli("forecast", "--point", "0.9:0.96193", "--point", "0.999:0.70682", "--at", "0.9999", "--test-rows", 2000, "--json")
+    status, output, _ = cli(
+        "forecast",
+        "--point",
+        "0.9:0.96193",
+        "--point",
+        "0.999:0.70682",
+        "--at",
+        "0.9999",
+        "--test-rows",
+        2000,
+        "--json",
+    )
     result = json.loads(output)
     (prediction,) = result["predictions"]
     assert (status, result["exact"]) == (0, True)
@@ -41,7 +84,9 @@ def test_forecast_says_when_nothing_fits(cli):
 
 def test_forecast_from_one_models_groups(cli):
     majority, minority = theory.group_accuracies(2, 3, theory.optimal_tau(2, 3, 0.99))
-    result = json.loads(cli("forecast", "--groups", f"0.99:{majority}:{minority}", "--at", 0.8, "--json")[1])
+    result = json.loads(
+        cli("forecast", "--groups", f"0.99:{majority}:{minority}", "--at", 0.8, "--json")[1]
+    )
     assert result["predictions"][0]["accuracy"] == approx(theory.accuracy(2, 3, 0.8))
 
 
@@ -49,7 +94,12 @@ def test_the_dry_run_of_the_papers_grid_lists_its_runs_and_the_missing_data(cli)
     lines = cli("sweep", "separability-paper", "--dry-run")[1].splitlines()
     assert len(set(lines[:2880])) == 2880
     assert lines[2880] == "2,880 of 2,880 runs remain."
-    assert [line.split(":")[0] for line in lines[2881:]] == ["cifar-concat", "cifar-watermark", "waterbird-zeta", "celeba-hair"]
+    assert [line.split(":")[0] for line in lines[2881:]] == [
+        "cifar-concat",
+        "cifar-watermark",
+        "waterbird-zeta",
+        "celeba-hair",
+    ]
 
 
 def test_smoke_runs_every_method_and_each_learns(cli, tmp_path):
@@ -88,6 +138,10 @@ def test_bad_input_exits_with_2_and_names_the_cause(cli, words, cause):
 
 
 def test_help_loads_no_numerical_library():
-    result = subprocess.run([sys.executable, "-X", "importtime", "-m", "spurious", "--help"], capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "spurious", "--help"],
+        capture_output=True,
+        text=True,
+    )
     assert "forecast" in result.stdout
     assert "numpy" not in result.stderr

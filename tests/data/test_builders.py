@@ -1,19 +1,21 @@
 import numpy as np
 import pytest
 from pytest import approx
+from support import trees
 
 from spurious import data
 from spurious.data.dominoes import dominoes
 from spurious.data.shortcut import Images
 from spurious.data.sources import cifar10, mini
-from support import trees
 
 
 def hashes(images):
     return {image.tobytes() for image in images}
 
 
-@pytest.mark.parametrize(("zeta", "minority"), [(0.999, 5), (0.9, 500), (0.5, 2500), (0.2, 4000), (1, 0)])
+@pytest.mark.parametrize(
+    ("zeta", "minority"), [(0.999, 5), (0.9, 500), (0.5, 2500), (0.2, 4000), (1, 0)]
+)
 def test_dominoes_have_the_exact_ratio_and_balanced_evaluation_sets(zeta, minority):
     train, validation, test = data.load("mini-mnist-3v5", zeta)
     assert train.counts.tolist() == [5000 - minority, minority, minority, 5000 - minority]
@@ -31,13 +33,17 @@ def test_the_upper_digit_is_the_label_and_the_lower_the_attribute():
 def test_no_source_image_is_in_two_splits():
     numbered = np.arange(13_000, dtype=">u2").view(np.uint8).reshape(-1, 1, 1, 2)
     label = np.arange(13_000) % 2
-    splits = dominoes(Images(numbered[:11_000], label[:11_000], numbered[11_000:], label[11_000:]), (0, 1), 0.9, 0)
+    splits = dominoes(
+        Images(numbered[:11_000], label[:11_000], numbered[11_000:], label[11_000:]), (0, 1), 0.9, 0
+    )
     used = [hashes(split.x.reshape(-1, 2)) for split in splits]
     assert len(set.union(*used)) == sum(map(len, used)) == 10_000 + 800 + 2000
 
 
 def test_a_seed_fixes_the_rows_and_the_test_set_does_not_depend_on_zeta():
-    first, again, other_ratio, other_seed = (data.load("mini-mnist-3v5", *args) for args in [(0.9, 1), (0.9, 1), (0.99, 1), (0.9, 2)])
+    first, again, other_ratio, other_seed = (
+        data.load("mini-mnist-3v5", *args) for args in [(0.9, 1), (0.9, 1), (0.99, 1), (0.9, 2)]
+    )
     assert np.array_equal(first.train.x, again.train.x)
     assert np.array_equal(first.test.x, other_ratio.test.x)
     assert not np.array_equal(first.train.x, other_seed.train.x)
@@ -73,7 +79,12 @@ def test_full_size_cifar_has_an_exact_ratio(full_data):
 
 @pytest.mark.parametrize(
     ("name", "zeta", "cause"),
-    [("mnist-3v3", 0.9, "two different"), ("cifar-watermrk", 0.9, "Did you mean cifar-watermark"), ("gaussian", 99, "between 0 and 1"), ("waterbirds", 0.9, "fixed")],
+    [
+        ("mnist-3v3", 0.9, "two different"),
+        ("cifar-watermrk", 0.9, "Did you mean cifar-watermark"),
+        ("gaussian", 99, "between 0 and 1"),
+        ("waterbirds", 0.9, "fixed"),
+    ],
 )
 def test_bad_requests_name_their_cause(name, zeta, cause):
     with pytest.raises(ValueError, match=cause):

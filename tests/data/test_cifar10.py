@@ -3,14 +3,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import trees
 
 from spurious.data import DataError, load
 from spurious.data.sources import cifar10
-from support import trees
 
 
 @pytest.mark.parametrize(
-    ("kind", "packing"), [("python", None), ("python", "gztar"), ("repickled", "zip"), ("binary", None), ("binary", "bztar"), ("npz", None)]
+    ("kind", "packing"),
+    [
+        ("python", None),
+        ("python", "gztar"),
+        ("repickled", "zip"),
+        ("binary", None),
+        ("binary", "bztar"),
+        ("npz", None),
+    ],
 )
 def test_every_layout_gives_the_same_images_in_the_same_order(data_folder, kind, packing):
     trees.cifar(data_folder / "cifar-10-batches", kind)
@@ -50,3 +58,9 @@ def test_a_missing_batch_or_array_is_named(data_folder):
     trees.cifar(data_folder, "binary")
     (data_folder / "test_batch.bin").unlink()
     assert "lacks test_batch" in cifar10.CIFAR10.status()[1]
+
+
+def test_other_images_in_cifars_format_get_a_warning(data_folder):
+    trees.cifar(data_folder, "npz")
+    with pytest.warns(UserWarning, match="pictures.npz is used as CIFAR-10"):
+        load("cifar-concat")

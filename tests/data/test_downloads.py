@@ -5,12 +5,12 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from support import trees
 
 from spurious.data import DataError
 from spurious.data.catalog import SOURCES
 from spurious.data.sources import cifar10
 from spurious.data.sources.source import Download
-from support import trees
 
 
 @pytest.fixture
@@ -18,7 +18,12 @@ def host(tmp_path):
     """A loopback server whose folders behave like good and bad mirrors of a small CIFAR archive."""
     trees.cifar(tmp_path / "batches", "python")
     content = trees.pack(tmp_path / "batches", "cifar", "gztar").read_bytes()
-    replies = {"good": content, "quota": b"<html>Quota exceeded</html>", "wrong": gzip.compress(b"other"), "cut": content[:99]}
+    replies = {
+        "good": content,
+        "quota": b"<html>Quota exceeded</html>",
+        "wrong": gzip.compress(b"other"),
+        "cut": content[:99],
+    }
 
     class Mirrors(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -27,7 +32,9 @@ def host(tmp_path):
             if kind == "silent":
                 return
             self.send_response(200 if kind in replies else 403)
-            self.send_header("Content-Length", str(len(content if kind == "cut" else replies.get(kind, b""))))
+            self.send_header(
+                "Content-Length", str(len(content if kind == "cut" else replies.get(kind, b"")))
+            )
             self.end_headers()
             self.wfile.write(replies.get(kind, b""))
 
@@ -36,7 +43,10 @@ def host(tmp_path):
 
     def source(*kinds):
         mirrors = tuple(f"http://127.0.0.1:{server.server_port}/{kind}/" for kind in kinds)
-        return replace(cifar10.CIFAR10, downloads=(Download("cifar.tar.gz", mirrors, hashlib.md5(content).hexdigest()),))
+        return replace(
+            cifar10.CIFAR10,
+            downloads=(Download("cifar.tar.gz", mirrors, hashlib.md5(content).hexdigest()),),
+        )
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirrors) as server:
         server.asked, server.source = [], source
@@ -50,14 +60,21 @@ def test_bad_mirrors_are_passed_over_and_a_good_file_is_fetched_once(host):
     source.require()
     source.fetch()
     assert host.asked == ["refuses", "quota", "wrong", "cut", "good"]
-    assert len(cifar10.read().train_x) == 200
+    assert len(cifar10.read().train_x) == (trees.cifar_arrays()[1][:300] < 2).sum()
 
 
 def test_one_message_lists_every_mirror_and_the_folder_to_fill(host, tmp_path):
     with pytest.raises(DataError) as caught:
         host.source("refuses", "quota", "wrong", "silent").require()
     lines = str(caught.value).splitlines()
-    expected = ["cifar.tar.gz", "HTTP 403", "is a web page", "is damaged", "no connection", str(tmp_path / "cache" / "cifar10")]
+    expected = [
+        "cifar.tar.gz",
+        "HTTP 403",
+        "is a web page",
+        "is damaged",
+        "no connection",
+        str(tmp_path / "cache" / "cifar10"),
+    ]
     assert all(part in line for part, line in zip(expected, lines, strict=True))
     assert not list((tmp_path / "cache" / "cifar10").iterdir())
 

@@ -34,7 +34,9 @@ def test_the_embedded_file_is_what_its_script_writes(full_data, tmp_path):
     full_data("mnist")
     regenerate(tmp_path / "again.npz")
     with np.load(tmp_path / "again.npz") as again:
-        assert all(np.array_equal(again[name], array) for name, array in mini.read()._asdict().items())
+        assert all(
+            np.array_equal(again[name], array) for name, array in mini.read()._asdict().items()
+        )
 
 
 def test_the_embedded_digits_are_all_of_mnist():
@@ -52,8 +54,17 @@ def test_content_tells_the_data_sets_apart_whatever_their_folders_say(idx, data_
 
 def test_recompressed_and_renamed_files_load_from_a_read_only_folder(idx, data_folder):
     packers = [partial(gzip.compress, compresslevel=0), bz2.compress, bytes, lzma.compress]
-    names = ["train-images-idx3-ubyte.gz", "train-labels.idx1-ubyte.bz2", "t10k-images-idx3-ubyte.gz", "T10K-labels-idx1-ubyte.xz"]
-    write(data_folder, [pack(content) for pack, content in zip(packers, idx["mnist"], strict=True)], names)
+    names = [
+        "train-images-idx3-ubyte.gz",
+        "train-labels.idx1-ubyte.bz2",
+        "t10k-images-idx3-ubyte.gz",
+        "T10K-labels-idx1-ubyte.xz",
+    ]
+    write(
+        data_folder,
+        [pack(content) for pack, content in zip(packers, idx["mnist"], strict=True)],
+        names,
+    )
     data_folder.chmod(0o555)
     assert data.load("mnist-3v5").train.x.shape == (10_000, 1, 56, 28)
     assert len(list(data_folder.iterdir())) == 4
@@ -73,11 +84,18 @@ def test_fashion_is_never_taken_for_mnist(idx, data_folder):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"<!DOCTYPE html><title>Quota</title>", "is a web page"), (gzip.compress(bytes(9999))[:30], "is damaged"), (b"", "is empty")],
+    [
+        (b"<!DOCTYPE html><title>Quota</title>", "is a web page"),
+        (gzip.compress(bytes(9999))[:30], "is damaged"),
+        (b"", "is empty"),
+    ],
 )
 def test_a_bad_file_is_named_with_the_way_out(data_folder, content, cause):
     (data_folder / "train-images-idx3-ubyte.gz").write_bytes(content)
-    with pytest.raises(data.DataError, match=f"train-images-idx3-ubyte.gz {cause}.*spurious data fetch mnist.*SPURIOUS_DATA"):
+    with pytest.raises(
+        data.DataError,
+        match=f"train-images-idx3-ubyte.gz {cause}.*spurious data fetch mnist.*SPURIOUS_DATA",
+    ):
         data.load("mnist-3v5")
 
 

@@ -14,19 +14,35 @@ from spurious.runs import RunSpec, run
 from spurious.runs.methods import METHODS
 
 NETWORK_METHODS = [name for name in METHODS if name != "logistic"]
-TRAINING = learn.Training(epochs=4, batch_size=512, lr=0.05, momentum=0.9, weight_decay=5e-4, selection="last", seed=0)
+TRAINING = learn.Training(
+    epochs=4, batch_size=512, lr=0.05, momentum=0.9, weight_decay=5e-4, selection="last", seed=0
+)
 SPLITS = data.load("mini-mnist-3v5", 0.98)
 
 
 def fit(method="erm", model="mlp", checkpoint=None, **changes):
     network = learn.build_network(model, (1, 28, 14), seed=0)
     method = METHODS[method].create({})
-    return network, method, learn.fit(network, method, SPLITS, replace(TRAINING, **changes), choose("cpu", "float32"), checkpoint)
+    return (
+        network,
+        method,
+        learn.fit(
+            network,
+            method,
+            SPLITS,
+            replace(TRAINING, **changes),
+            choose("cpu", "float32"),
+            checkpoint,
+        ),
+    )
 
 
 def test_erm_equals_a_plain_pytorch_loop():
     ours = fit(epochs=2, batch_size=500)[0]
-    plain, generator = learn.build_network("mlp", (1, 28, 14), seed=0), torch.Generator().manual_seed(0)
+    plain, generator = (
+        learn.build_network("mlp", (1, 28, 14), seed=0),
+        torch.Generator().manual_seed(0),
+    )
     optimiser = torch.optim.SGD(plain.parameters(), 0.05, 0.9, weight_decay=5e-4)
     x, y = torch.tensor(SPLITS.train.x) / 255, torch.tensor(SPLITS.train.label)
     for _ in range(2):
@@ -41,12 +57,22 @@ def test_the_history_matches_a_direct_evaluation():
     network, _, result = fit(epochs=1)
     with torch.no_grad():
         logits, embedding = network(torch.tensor(SPLITS.test.x) / 255)
-    label, attribute, entry = torch.tensor(SPLITS.test.label), torch.tensor(SPLITS.test.attribute), result.history[0]["test"]
-    spurious, invariant = ((embedding[v == 1].mean(0) - embedding[v == 0].mean(0)).norm() for v in (attribute, label))
+    label, attribute, entry = (
+        torch.tensor(SPLITS.test.label),
+        torch.tensor(SPLITS.test.attribute),
+        result.history[0]["test"],
+    )
+    spurious, invariant = (
+        (embedding[v == 1].mean(0) - embedding[v == 0].mean(0)).norm() for v in (attribute, label)
+    )
     right = (logits.argmax(1) == label).numpy()
-    assert entry["groups"] == approx([right[SPLITS.test.group == g].mean() for g in range(4)], rel=1e-4)
+    assert entry["groups"] == approx(
+        [right[SPLITS.test.group == g].mean() for g in range(4)], rel=1e-4
+    )
     assert entry["separability"] == approx(float(spurious / invariant), rel=1e-3)
-    assert entry["loss"] == approx(float(torch.nn.functional.cross_entropy(logits, label)), rel=1e-3)
+    assert entry["loss"] == approx(
+        float(torch.nn.functional.cross_entropy(logits, label)), rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("method", ["separability", "group-dro"])
@@ -87,8 +113,23 @@ def test_a_step_stays_on_the_device_and_never_reads_from_it(name, model):
     method.prepare([5, 1, 1, 5])
     network = learn.build_network(model, (1, 28, 14), seed=0).to(meta.device)
     optimiser = torch.optim.SGD(network.parameters(), 0.1, 0.9)
-    tally = loop.train_epoch(network, method.to(meta.device), optimiser, resident, resident.batches(torch.arange(16), 8), meta)
-    assert all(t.is_meta for t in [tally.sums, resident.x, *method.buffers(), *(p.grad for p in network.parameters())])
+    tally = loop.train_epoch(
+        network,
+        method.to(meta.device),
+        optimiser,
+        resident,
+        resident.batches(torch.arange(16), 8),
+        meta,
+    )
+    assert all(
+        t.is_meta
+        for t in [
+            tally.sums,
+            resident.x,
+            *method.buffers(),
+            *(p.grad for p in network.parameters()),
+        ]
+    )
 
 
 def test_a_method_that_needs_no_groups_is_never_given_them():
@@ -107,12 +148,16 @@ def test_balanced_batches_draw_each_group_equally():
 
 def test_no_batch_has_a_single_row():
     resident = DeviceData(SPLITS.validation, torch.device("cpu"))
-    assert [list(map(len, resident.batches(torch.arange(n), size))) for n, size in [(9, 8), (5, 2)]] == [[5, 4], [3, 2]]
+    assert [
+        list(map(len, resident.batches(torch.arange(n), size))) for n, size in [(9, 8), (5, 2)]
+    ] == [[5, 4], [3, 2]]
 
 
 def test_bfloat16_learns_what_float32_does():
     spec = RunSpec(dataset="gaussian", method="separability", zeta=0.9, epochs=1, batch_size=1024)
-    half, full = (run(spec, device="cpu", precision=precision) for precision in ("bfloat16", "float32"))
+    half, full = (
+        run(spec, device="cpu", precision=precision) for precision in ("bfloat16", "float32")
+    )
     assert half["history"] != full["history"]
     assert half["test"]["accuracy"] == approx(full["test"]["accuracy"], abs=0.02)
 
@@ -121,8 +166,16 @@ def test_bfloat16_learns_what_float32_does():
 @pytest.mark.parametrize(
     "device",
     [
-        pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")),
-        pytest.param("mps", marks=pytest.mark.skipif(not torch.backends.mps.is_available(), reason="needs an MPS device")),
+        pytest.param(
+            "cuda",
+            marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device"),
+        ),
+        pytest.param(
+            "mps",
+            marks=pytest.mark.skipif(
+                not torch.backends.mps.is_available(), reason="needs an MPS device"
+            ),
+        ),
     ],
 )
 def test_an_accelerator_learns_what_the_cpu_does(name, device):

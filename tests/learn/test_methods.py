@@ -40,7 +40,9 @@ def test_separability_matches_equations_7_and_8_by_hand():
 def test_group_dro_remembers_and_the_memoryless_variant_does_not():
     remembering, memoryless = create("group-dro"), create("group-dro-memoryless")
     for _ in range(100):
-        top_weights = [step(method, [1, 0, 0, 0], [0, 1, 2, 3])[0] for method in (remembering, memoryless)]
+        top_weights = [
+            step(method, [1, 0, 0, 0], [0, 1, 2, 3])[0] for method in (remembering, memoryless)
+        ]
     assert top_weights == approx([0.475, 0.252], abs=5e-4)
 
 

@@ -12,11 +12,14 @@ from spurious.runs.methods import MODELS
 @pytest.mark.parametrize("shape", [(3, 32, 32), (6, 32, 32), (3, 128, 128), (6, 128, 128)])
 def test_every_network_trains_at_both_sizes_and_depths(name, shape):
     network = build_network(name, shape, seed=0).to(memory_format=torch.channels_last)
-    x, label = torch.rand(2, *shape, generator=torch.Generator().manual_seed(0)), torch.tensor([0, 1])
+    x, label = (
+        torch.rand(4, *shape, generator=torch.Generator().manual_seed(1)),
+        torch.tensor([0, 1, 1, 1]),
+    )
     output = network(x)
     before = torch.nn.functional.cross_entropy(output.logits, label)
     before.backward()
-    assert name == "linear" or output.embedding.shape == (2, 64)
+    assert name == "linear" or output.embedding.shape == (4, 64)
     assert all(p.grad.isfinite().all() for p in network.parameters())
     assert next(network.parameters()).grad.any()
     torch.nn.utils.clip_grad_norm_(network.parameters(), 1e-3)
@@ -30,7 +33,9 @@ def test_the_matrix_product_equals_the_convolution(side, stride):
     x = torch.randn(3, 5, side, side, dtype=torch.double, requires_grad=True)
     outputs = layer(x), torch.nn.Conv2d.forward(layer, x)
     torch.testing.assert_close(*outputs)
-    torch.testing.assert_close(*(torch.autograd.grad((y**2).sum(), [x, layer.weight]) for y in outputs))
+    torch.testing.assert_close(
+        *(torch.autograd.grad((y**2).sum(), [x, layer.weight]) for y in outputs)
+    )
 
 
 @pytest.mark.parametrize("channels", [1, 3, 6])
@@ -40,7 +45,12 @@ def test_given_weights_reproduce_torchvisions_features(data_folder, channels):
     reference.fc = torch.nn.Identity()
     ours = backbones.backbone("resnet18", (channels, 32, 32), pretrained=True)[0].eval()
     grey = torch.rand(2, 1, 32, 32)
-    torch.testing.assert_close(ours(grey.repeat(1, channels, 1, 1)), reference(grey.repeat(1, 3, 1, 1)), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(
+        ours(grey.repeat(1, channels, 1, 1)),
+        reference(grey.repeat(1, 3, 1, 1)),
+        atol=1e-4,
+        rtol=1e-4,
+    )
 
 
 @pytest.mark.parametrize("name", backbones.BACKBONES)

@@ -5,19 +5,24 @@ import time
 
 import pytest
 from pytest import approx
+from support import trees
 
 from spurious import theory
 from spurious.runs import RunSpec, Store, expand, fitting, run, sweep
-from support import trees
 
 SPEC = RunSpec(dataset="gaussian", method="logistic", zeta=0.9)
 
 
-@pytest.mark.parametrize("settings", [{"method": "logistic"}, {"method": "erm", "model": "linear", "lr": 0.05, "epochs": 5}])
+@pytest.mark.parametrize(
+    "settings",
+    [{"method": "logistic"}, {"method": "erm", "model": "linear", "lr": 0.05, "epochs": 5}],
+)
 def test_a_linear_model_on_gaussians_lands_on_the_theory(settings):
     record = run(RunSpec(dataset="gaussian", zeta=0.9, **settings))
     assert record["test"]["accuracy"] == approx(theory.accuracy(2, 3, 0.9), abs=0.012)
-    assert record["test"]["training_mix_accuracy"] == approx(theory.accuracy(2, 3, 0.9, 0.9), abs=0.006)
+    assert record["test"]["training_mix_accuracy"] == approx(
+        theory.accuracy(2, 3, 0.9, 0.9), abs=0.006
+    )
 
 
 def test_a_stored_run_is_read_back_and_not_trained_again(tmp_path, monkeypatch):
@@ -45,7 +50,9 @@ def test_other_data_under_the_same_name_is_another_run(data_folder, tmp_path):
     trees.cifar(data_folder, "binary")
     run(spec, store)
     for i in range(1, 6):
-        (data_folder / f"data_batch_{i}.bin").write_bytes((data_folder / "test_batch.bin").read_bytes())
+        (data_folder / f"data_batch_{i}.bin").write_bytes(
+            (data_folder / "test_batch.bin").read_bytes()
+        )
     run(spec, store)
     assert len(store.records()) == 2
 
@@ -68,7 +75,10 @@ def test_a_doubtful_run_is_flagged_in_its_record_and_in_tables(settings, flag, t
 
 
 def test_a_failed_run_or_missing_data_does_not_stop_the_others(tmp_path):
-    specs = [*expand(dataset="gaussian", method="erm", model="small-cnn"), *expand(dataset=["celeba-hair", "gaussian"], method="logistic")]
+    specs = [
+        *expand(dataset="gaussian", method="erm", model="small-cnn"),
+        *expand(dataset=["celeba-hair", "gaussian"], method="logistic"),
+    ]
     outcome = sweep(specs, tmp_path / "store")
     assert [record["spec"] for record in outcome.records] == [specs[2].as_dict()]
     with pytest.raises(ValueError, match=r"(?s)2 runs failed.*needs images.*CelebA"):
@@ -76,15 +86,32 @@ def test_a_failed_run_or_missing_data_does_not_stop_the_others(tmp_path):
 
 
 def test_a_killed_sweep_finishes_with_the_same_results(tmp_path):
-    grid = {"dataset": "mini-mnist-3v5", "method": "logistic", "zeta": [0.9, 0.99], "seed": list(range(6))}
+    grid = {
+        "dataset": "mini-mnist-3v5",
+        "method": "logistic",
+        "zeta": [0.9, 0.99],
+        "seed": list(range(6)),
+    }
     (tmp_path / "grid.yaml").write_text(json.dumps({"grids": [grid]}))
     store = Store(tmp_path / "store")
-    command = [sys.executable, "-m", "spurious", "sweep", tmp_path / "grid.yaml", "--store", store.folder, "--jobs", "2"]
+    command = [
+        sys.executable,
+        "-m",
+        "spurious",
+        "sweep",
+        tmp_path / "grid.yaml",
+        "--store",
+        store.folder,
+        "--jobs",
+        "2",
+    ]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None and len(store.records()) < 2:
             time.sleep(0.02)
         process.kill()
     assert 2 <= len(store.records()) < 12
-    resumed, whole = (sweep(expand(**grid), folder).records for folder in (store, tmp_path / "other"))
+    resumed, whole = (
+        sweep(expand(**grid), folder).records for folder in (store, tmp_path / "other")
+    )
     assert [record["test"] for record in resumed] == [record["test"] for record in whole]
     assert len(resumed) == 12

@@ -23,18 +23,50 @@ def execute(module, *words):
 def test_papermill_sees_every_parameter():
     import papermill
 
-    assert set(papermill.inspect_notebook(NOTEBOOK)) == set(defaults(NOTEBOOK)) == set(ZetaSweep.NAMES)
+    assert (
+        set(papermill.inspect_notebook(NOTEBOOK)) == set(defaults(NOTEBOOK)) == set(ZetaSweep.NAMES)
+    )
 
 
-@pytest.mark.parametrize("zetas", ["[0.9,0.99]", [0.9, 0.99], "0.9, 0.99", "0.9,0.99", "0.99 0.9", ["9e-1", "0.99"], "(0.9, 0.99, 0.9)"])
+@pytest.mark.parametrize(
+    "zetas",
+    [
+        "[0.9,0.99]",
+        [0.9, 0.99],
+        "0.9, 0.99",
+        "0.9,0.99",
+        "0.99 0.9",
+        ["9e-1", "0.99"],
+        "(0.9, 0.99, 0.9)",
+    ],
+)
 def test_lists_mean_what_was_meant(zetas):
-    assert [(spec.zeta, spec.seed) for spec in read(zetas=zetas, seeds="0,1").specs] == [(0.9, 0), (0.99, 0), (0.9, 1), (0.99, 1)]
+    assert [(spec.zeta, spec.seed) for spec in read(zetas=zetas, seeds="0,1").specs] == [
+        (0.9, 0),
+        (0.99, 0),
+        (0.9, 1),
+        (0.99, 1),
+    ]
 
 
 def test_single_values_and_text_mean_what_was_meant():
-    job = read(zetas=0.9, seeds=3, methods="['logistic', 'erm']", model="resnet18", lr="1e-3", pretrained="false", epochs="None")
+    job = read(
+        zetas=0.9,
+        seeds=3,
+        methods="['logistic', 'erm']",
+        model="resnet18",
+        lr="1e-3",
+        pretrained="false",
+        epochs="None",
+    )
     logistic, erm = job.specs
-    assert (logistic.model, logistic.seed, erm.lr, erm.pretrained, erm.epochs) == ("linear", 3, 0.001, False, 15)
+    assert (logistic.model, logistic.seed, erm.lr, erm.pretrained, erm.epochs) == (
+        "linear",
+        3,
+        0.001,
+        False,
+        15,
+    )
 
 
 @pytest.mark.parametrize(
@@ -70,14 +102,25 @@ def test_plain_papermill_refuses_a_misspelt_name_before_training():
 
 
 def test_plain_papermill_runs_a_network_at_one_ratio():
-    result = execute("papermill", NOTEBOOK, "out.ipynb", "-p", "zetas", "0.9", "-y", "{methods: [erm], seeds: [1], epochs: 1, lr: 1e-3}")
+    result = execute(
+        "papermill",
+        NOTEBOOK,
+        "out.ipynb",
+        "-p",
+        "zetas",
+        "0.9",
+        "-y",
+        "{methods: [erm], seeds: [1], epochs: 1, lr: 1e-3}",
+    )
     assert result.returncode == 0, result.stderr
     assert "No forecast" in Path("out.ipynb").read_text(encoding="utf-8")
 
 
 def test_the_forecast_is_drawn_over_real_digits(full_data):
     full_data("mnist")
-    result = execute("spurious", "rerun", "zeta-sweep", "-p", "dataset", "mnist-3v5", "-p", "seeds", "0,1")
+    result = execute(
+        "spurious", "rerun", "zeta-sweep", "-p", "dataset", "mnist-3v5", "-p", "seeds", "0,1"
+    )
     assert result.returncode == 0, result.stderr
     assert float(re.search(r"7 other ratios: ([\d.]+) points", result.stdout)[1]) < 1.5
     assert Path("zeta-sweep-output-1.png").read_bytes().startswith(b"\x89PNG")

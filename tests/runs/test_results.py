@@ -2,10 +2,13 @@ import csv
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
+from scipy.stats import ttest_rel
 
 from spurious.runs import RunSpec, load_preset, results, run
+from spurious.runs.comparisons import paired
 from spurious.runs.curves import Curve
 from spurious.runs.store import FORMAT
 
@@ -14,7 +17,10 @@ from spurious.runs.store import FORMAT
 def test_the_stored_results_cover_their_presets_and_come_from_committed_code(name):
     records = results.stored(name)
     assert [RunSpec(**record["spec"]) for record in records] == list(load_preset(name).specs)
-    assert all(record["format"] <= FORMAT and "dirty" not in record["machine"]["commit"] for record in records)
+    assert all(
+        record["format"] <= FORMAT and "dirty" not in record["machine"]["commit"]
+        for record in records
+    )
 
 
 def test_a_stored_run_can_be_repeated(full_data):
@@ -37,7 +43,9 @@ def test_missing_stored_results_are_an_error_for_the_book_and_not_run_in_a_table
 
 def test_the_summary_keeps_the_two_spreads_apart(cli):
     listed = csv.DictReader(cli("table", "forecast", "--runs", "--format", "csv")[1].splitlines())
-    grid = np.array([float(row["accuracy"]) for row in listed if row["dataset"] == "mnist-3v5"]).reshape(10, 9)
+    grid = np.array(
+        [float(row["accuracy"]) for row in listed if row["dataset"] == "mnist-3v5"]
+    ).reshape(10, 9)
     row = json.loads(cli("table", "forecast", "--json")[1])["rows"][0]
     expected = [grid.mean(), grid.mean(1).std(ddof=1), grid.mean(0).std(ddof=1)]
     assert [row["accuracy"], row["sd_seeds"], row["sd_zetas"]] == approx(expected, abs=1e-4)
@@ -45,11 +53,18 @@ def test_the_summary_keeps_the_two_spreads_apart(cli):
 
 def test_tables_name_the_selection_rule_and_call_a_test_choice_oracle(cli):
     records = [record for record in results.stored("tuning") if record["history"]]
-    last, validation, oracle = (results.frame(records, rule) for rule in (None, "best-validation", "oracle-best-test"))
+    last, validation, oracle = (
+        results.frame(records, rule) for rule in (None, "best-validation", "oracle-best-test")
+    )
     assert ((last["epoch"] != validation["epoch"]) & (validation["epoch"] != oracle["epoch"])).any()
-    assert list(oracle["accuracy"]) == [max(entry["test"]["accuracy"] for entry in r["history"]) for r in records]
+    assert list(oracle["accuracy"]) == [
+        max(entry["test"]["accuracy"] for entry in r["history"]) for r in records
+    ]
     assert "  last" in cli("table", "tuning")[1]
-    assert r"& oracle-best-test" in cli("table", "tuning", "--selection", "oracle-best-test", "--format", "latex")[1]
+    assert (
+        r"& oracle-best-test"
+        in cli("table", "tuning", "--selection", "oracle-best-test", "--format", "latex")[1]
+    )
 
 
 def test_the_forecast_of_a_curve_does_not_see_the_other_ratios():
@@ -58,3 +73,13 @@ def test_the_forecast_of_a_curve_does_not_see_the_other_ratios():
     assert Curve(spoilt).forecast == Curve(runs).forecast
     assert list(Curve(runs).misses.index) == [0.5, 0.8, 0.95, 0.98, 0.99, 0.995, 0.998]
     assert Curve(runs.query("zeta == 0.9")).describe().startswith("No forecast")
+
+
+def test_a_paired_difference_matches_scipys_paired_test():
+    values = np.random.default_rng(0).random((2, 5, 3))  # method, seed, zeta
+    rows = [
+        {"method": "ab"[m], "seed": s, "zeta": z, "accuracy": v}
+        for (m, s, z), v in np.ndenumerate(values)
+    ]
+    found = paired(pd.DataFrame(rows).assign(dataset="d", model="m"), "a", "b")
+    assert found[1:] == approx(tuple(ttest_rel(*values.mean(axis=2)).confidence_interval()))

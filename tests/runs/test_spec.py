@@ -48,8 +48,19 @@ def test_a_bad_spec_gets_one_line_that_names_the_cause(settings, cause):
 def test_the_methods_of_a_preset_share_their_optimiser_settings(name):
     settings = {}
     for spec in load_preset(name).specs:
-        shared = (spec.zeta, spec.seed, spec.epochs, spec.batch_size, spec.lr, spec.momentum, spec.weight_decay, spec.selection)
-        settings.setdefault((spec.dataset, spec.model), {}).setdefault(spec.method, set()).add(shared)
+        shared = (
+            spec.zeta,
+            spec.seed,
+            spec.epochs,
+            spec.batch_size,
+            spec.lr,
+            spec.momentum,
+            spec.weight_decay,
+            spec.selection,
+        )
+        settings.setdefault((spec.dataset, spec.model), {}).setdefault(spec.method, set()).add(
+            shared
+        )
     assert all(len(set(map(frozenset, methods.values()))) == 1 for methods in settings.values())
 
 

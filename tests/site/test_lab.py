@@ -10,9 +10,9 @@ import time
 
 import pytest
 from playwright.sync_api import expect
+from support import ROOT
 
 from spurious import theory
-from support import ROOT
 
 CHAPTER = "01-two-features.ipynb"
 
@@ -21,7 +21,10 @@ CHAPTER = "01-two-features.ipynb"
 def lab(tmp_path):
     shutil.copy(ROOT / "notebooks" / CHAPTER, CHAPTER)
     token = secrets.token_hex()
-    folders = {name: str(tmp_path / "jupyter") for name in ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTERLAB_WORKSPACES_DIR")}
+    folders = {
+        name: str(tmp_path / "jupyter")
+        for name in ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTERLAB_WORKSPACES_DIR")
+    }
     flags = [
         *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"),
         *("--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),

@@ -7,9 +7,9 @@ from urllib.parse import unquote, urldefrag
 import pytest
 import yaml
 from playwright.sync_api import expect
+from support import ROOT, unavailable
 
 from spurious import theory
-from support import ROOT, unavailable
 
 SITE = ROOT / "_build" / "html"
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
@@ -23,7 +23,7 @@ BROKEN_TEX = """() => [
 ].map(e => e.textContent)"""
 # The brightness of some text, and of the nearest opaque background behind it.
 BRIGHTNESS = """e => {
-    const level = colour => colour.match(/[\\d.]+/g).slice(0, 3).reduce((sum, c) => sum + c / 765, 0);
+    const level = rgb => rgb.match(/[\\d.]+/g).slice(0, 3).reduce((sum, c) => sum + c / 765, 0);
     const ink = level(getComputedStyle(e)[e instanceof SVGElement ? 'fill' : 'color']);
     while (getComputedStyle(e).backgroundColor.startsWith('rgba')) e = e.parentElement;
     return [ink, level(getComputedStyle(e).backgroundColor)];
@@ -53,7 +53,9 @@ def test_a_page_is_sound_and_every_slider_changes_its_figure(visit, name):
     page = visit(url(name))
     unfold(page)
     assert page.evaluate(BROKEN_TEX) == []
-    prose = page.evaluate("[...document.querySelectorAll('article p')].map(p => p.innerText).join()")
+    prose = page.evaluate(
+        "[...document.querySelectorAll('article p')].map(p => p.innerText).join()"
+    )
     assert not re.search(r"\$|\{eval\}|:::|\bnan\b", prose)
     for figure in page.locator("figure.explorer").all():
         for slider in figure.locator("input").all():
@@ -73,7 +75,9 @@ def test_a_page_fits_a_phone_and_is_legible_in_the_dark(visit, name):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     for plot in page.locator(".explorer-plot .main-svg:first-child").all():
         assert 240 < plot.bounding_box()["width"] <= 375
-    for text in page.locator(".xtitle, .explorer-note, .spurious-caption, .spurious-table th:first-child, article h1").all():
+    for text in page.locator(
+        ".xtitle, .explorer-note, .spurious-caption, .spurious-table th:first-child, article h1"
+    ).all():
         ink, paper = text.evaluate(BRIGHTNESS)
         assert ink > paper + 0.4
     assert page.problems == []
@@ -84,7 +88,9 @@ def test_the_page_shows_the_packages_numbers_for_the_sliders_position(visit):
     for slider, position in zip(figure.locator("input").all(), "715", strict=True):
         slider.fill(position)
     zeta, m_inv, m_spur = map(float, figure.locator("output").all_inner_texts())
-    expect(figure.locator(".explorer-note")).to_contain_text(f"balanced test {theory.accuracy(m_inv, m_spur, zeta):.1%}")
+    expect(figure.locator(".explorer-note")).to_contain_text(
+        f"balanced test {theory.accuracy(m_inv, m_spur, zeta):.1%}"
+    )
 
 
 def test_the_menu_opens_on_a_phone(visit):
@@ -109,18 +115,25 @@ def test_without_javascript_a_figure_is_a_still_image(visit):
 
 def test_the_site_opens_at_its_first_page_and_can_be_searched(visit):
     expect(visit(url("index")).locator("article h1")).to_contain_text("Spurious Correlations")
-    expect(visit(url("search") + "?q=cusp").locator("#search-results")).to_contain_text("optimum jumps")
+    expect(visit(url("search") + "?q=cusp").locator("#search-results")).to_contain_text(
+        "optimum jumps"
+    )
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_chapter_can_be_downloaded_as_its_notebook(name):
-    link = re.search(r'href="([^"]+\.ipynb)"', (SITE / f"{name}.html").read_text(encoding="utf-8"))[1]
+    link = re.search(r'href="([^"]+\.ipynb)"', (SITE / f"{name}.html").read_text(encoding="utf-8"))[
+        1
+    ]
     notebook = json.loads((SITE / "notebooks" / link).read_bytes())
     assert notebook["cells"] == json.loads((ROOT / f"{name}.ipynb").read_bytes())["cells"]
 
 
 def test_every_local_link_leads_somewhere():
-    texts = {(SITE / f"{name}.html").resolve(): (SITE / f"{name}.html").read_text(encoding="utf-8") for name in PAGES}
+    texts = {
+        (SITE / f"{name}.html").resolve(): (SITE / f"{name}.html").read_text(encoding="utf-8")
+        for name in PAGES
+    }
     for page, text in texts.items():
         for link, anchor in map(urldefrag, re.findall(r'<a [^>]*href="(?!https?:)([^"]*)"', text)):
             target = (page.parent / unquote(link)).resolve() if link else page

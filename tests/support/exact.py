@@ -27,6 +27,8 @@ def optimum(a, b, zeta):
 
     def gain_over_zeta(tau):  # mpmath's exponents are unbounded, so nothing underflows
         spread = mp.sqrt(a + b * tau**2)
-        return (1 - mp.mpf(zeta)) * mp.ncdf((a - tau * b) / spread) - zeta * mp.ncdf(-(a + tau * b) / spread)
+        return (1 - mp.mpf(zeta)) * mp.ncdf((a - tau * b) / spread) - zeta * mp.ncdf(
+            -(a + tau * b) / spread
+        )
 
     return max(stationary_points(a, b, zeta), key=gain_over_zeta)

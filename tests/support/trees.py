@@ -6,7 +6,13 @@ import shutil
 import numpy as np
 from PIL import Image
 
-SPECIES = ["001.Black_footed_Albatross", "021.Eastern_Towhee", "102.Western_Wood_Pewee", "144.Common_Tern", "150.Sage_Thrasher"]
+SPECIES = [
+    "001.Black_footed_Albatross",
+    "021.Eastern_Towhee",
+    "102.Western_Wood_Pewee",
+    "144.Common_Tern",
+    "150.Sage_Thrasher",
+]
 SCENES = {"b/bamboo_forest": 0, "f/forest/broadleaf": 0, "l/lake/natural": 1, "o/ocean": 1}
 ATTRIBUTES = [f"Attribute_{i}" for i in range(40)]
 ATTRIBUTES[8], ATTRIBUTES[9], ATTRIBUTES[20] = "Black_Hair", "Blond_Hair", "Male"
@@ -35,7 +41,9 @@ def cub(root):
     for i, name in enumerate(names):
         save(root / "images" / name, (250, 4 * i, 0), mode="L" if i == 59 else "RGB")
     write_lines(root / "images.txt", [f"{i} {name}" for i, name in enumerate(names, 1)])
-    write_lines(root / "train_test_split.txt", [f"{i + 1} {int(i % 12 < 8)}" for i in range(len(names))])
+    write_lines(
+        root / "train_test_split.txt", [f"{i + 1} {int(i % 12 < 8)}" for i in range(len(names))]
+    )
     return names
 
 
@@ -73,7 +81,13 @@ def waterbirds(root):
 
 def celeba(table, pictures):
     """Red shows black hair and blue shows Male. The last ten have neither hair colour, or both."""
-    kinds = [(0, 1, 0)] * 46 + [(0, 1, 1)] * 16 + [(1, 0, 0)] * 20 + [(1, 0, 1)] * 50 + [(0, 0, 1), (1, 1, 0)] * 5
+    kinds = (
+        [(0, 1, 0)] * 46
+        + [(0, 1, 1)] * 16
+        + [(1, 0, 0)] * 20
+        + [(1, 0, 1)] * 50
+        + [(0, 0, 1), (1, 1, 0)] * 5
+    )
     rows = []
     for i, kind in enumerate(kinds, 1):
         save(pictures / f"{i:06}.jpg", (250 * kind[0], i, 250 * kind[2]), (178, 218))
@@ -89,7 +103,9 @@ def celeba(table, pictures):
 
 def cifar_arrays():
     rng = np.random.default_rng(0)
-    return rng.integers(1, 256, (360, 3, 32, 32), dtype=np.uint8), rng.permutation(np.arange(360) % 3)
+    return rng.integers(1, 256, (360, 3, 32, 32), dtype=np.uint8), rng.permutation(
+        np.arange(360) % 3
+    )
 
 
 def python_2_pickle(data, labels):
@@ -101,7 +117,8 @@ def python_2_pickle(data, labels):
     array = (
         b"cnumpy.core.multiarray\n_reconstruct\nq\x03cnumpy\nndarray\nK\x00\x85U\x01b\x87R(K\x01K"
         + bytes([len(data)])
-        + b"M\x00\x0c\x86cnumpy\ndtype\nU\x02u1K\x00K\x01\x87R(K\x03U\x01|NNNJ\xff\xff\xff\xffJ\xff\xff\xff\xffK\x00tb\x89"
+        + b"M\x00\x0c\x86cnumpy\ndtype\nU\x02u1K\x00K\x01\x87R"
+        + b"(K\x03U\x01|NNNJ\xff\xff\xff\xffJ\xff\xff\xff\xffK\x00tb\x89"
         + text(data.tobytes())
         + b"tb"
     )
@@ -114,12 +131,20 @@ def cifar(folder, kind):
     folder.mkdir(parents=True, exist_ok=True)
     if kind == "npz":  # in another order, as a repacked copy would be
         images, train = x.transpose(0, 2, 3, 1), np.argsort(label[:300])
-        np.savez(folder / "pictures.npz", train_images=images[train], train_labels=label[train], test_images=images[300:], test_labels=label[300:])
+        np.savez(
+            folder / "pictures.npz",
+            train_images=images[train],
+            train_labels=label[train],
+            test_images=images[300:],
+            test_labels=label[300:],
+        )
         return
     for i, name in enumerate([*(f"data_batch_{i}" for i in range(1, 6)), "test_batch"]):
         data, labels = x[60 * i : 60 * i + 60].reshape(60, -1), label[60 * i : 60 * i + 60].tolist()
         if kind == "binary":
-            (folder / f"{name}.bin").write_bytes(np.column_stack([labels, data]).astype(np.uint8).tobytes())
+            (folder / f"{name}.bin").write_bytes(
+                np.column_stack([labels, data]).astype(np.uint8).tobytes()
+            )
         elif kind == "python":
             (folder / name).write_bytes(python_2_pickle(data, labels))
         else:

@@ -10,7 +10,9 @@ from spurious import theory
 
 
 def scores(a, b, alpha, beta=None):
-    z, y, attributes = theory.GaussianModel.standard([a, b], alpha, beta).sample(600_000, np.random.default_rng(0))
+    z, y, attributes = theory.GaussianModel.standard([a, b], alpha, beta).sample(
+        600_000, np.random.default_rng(0)
+    )
     return *(z * np.sqrt([a, b])).T, y, attributes[:, 1]
 
 
@@ -20,12 +22,17 @@ def test_lemma_3_and_equation_6_match_monte_carlo(train, test):
     tau = theory.optimal_tau(2, 3, train)
     right, agrees = np.sign(s_inv + tau * s_spur) == y, attribute == y
     assert theory.accuracy(2, 3, train, test) == approx(right.mean(), abs=0.002)
-    assert theory.group_accuracies(2, 3, tau) == approx((right[agrees].mean(), right[~agrees].mean()), abs=0.003)
+    assert theory.group_accuracies(2, 3, tau) == approx(
+        (right[agrees].mean(), right[~agrees].mean()), abs=0.003
+    )
     pulls = (y * tau * s_spur)[agrees].mean() / (y * s_inv)[agrees].mean()
     assert theory.instability(2, 3, train) == approx(pulls, rel=0.01)
 
 
-@pytest.mark.parametrize(("a", "b", "train", "test"), [(4, 4, 0.9, 0.5), (2, 3, 0.1, 0.8), (1, 20, 0.98, 0.3), (1, 20, 0.999, 0.5)])
+@pytest.mark.parametrize(
+    ("a", "b", "train", "test"),
+    [(4, 4, 0.9, 0.5), (2, 3, 0.1, 0.8), (1, 20, 0.98, 0.3), (1, 20, 0.999, 0.5)],
+)
 def test_the_exact_slope_matches_a_finite_difference(a, b, train, test):
     low, high = theory.accuracy(a, b, [train - 1e-6, train + 1e-6], test)
     assert theory.accuracy_slope(a, b, train, test) == approx((high - low) / 2e-6, rel=1e-5)
@@ -35,12 +42,20 @@ def test_the_repaired_bound_holds_on_its_whole_domain():
     rng = np.random.default_rng(0)
     a = 10 ** rng.uniform(-3, 3, 40_000)
     b = theory.threshold(a) * 10 ** -rng.exponential(1, len(a))
-    (train, other), test = theory.zeta_from_omega(rng.uniform(-6, 6, (2, len(a)))), rng.random(len(a))
-    assert (np.abs(theory.accuracy_slope(a, b, train, test)) <= theory.slope_bound(a, b, train, test)).all()
+    (train, other), test = (
+        theory.zeta_from_omega(rng.uniform(-6, 6, (2, len(a)))),
+        rng.random(len(a)),
+    )
+    assert (
+        np.abs(theory.accuracy_slope(a, b, train, test)) <= theory.slope_bound(a, b, train, test)
+    ).all()
     change = theory.accuracy(a, b, train, test) - theory.accuracy(a, b, other, test)
     assert (np.abs(change) <= theory.shift_bound(a, b, train, other, test) + 1e-15).all()
     moved = theory.optimal_tau(a, b, train) - theory.optimal_tau(a, b, other)
-    assert (moved / (theory.omega_from_zeta(train) - theory.omega_from_zeta(other)) <= theory.tau_slope_bound(a, b)).all()
+    assert (
+        moved / (theory.omega_from_zeta(train) - theory.omega_from_zeta(other))
+        <= theory.tau_slope_bound(a, b)
+    ).all()
 
 
 def test_theorem_5_holds_up_to_its_limit_and_no_further():
@@ -61,7 +76,14 @@ def test_the_bayes_score_is_half_the_log_ratio_of_the_class_densities():
     assert theory.bayes_score(z1, 2 * z2, 0.99, 0.6) == approx(np.log(positive / negative) / 2)
 
 
-@pytest.mark.parametrize(("a", "b", "train", "test"), [(1, 10, (0.9, 0.9), (0.5, 0.5)), (1, 4, (0.99, 0.6), (0.3, 0.8)), (1e-3, 1e4, (0.6, 0.6), (0.9, 0.9))])
+@pytest.mark.parametrize(
+    ("a", "b", "train", "test"),
+    [
+        (1, 10, (0.9, 0.9), (0.5, 0.5)),
+        (1, 4, (0.99, 0.6), (0.3, 0.8)),
+        (1e-3, 1e4, (0.6, 0.6), (0.9, 0.9)),
+    ],
+)
 def test_bayes_accuracy_matches_monte_carlo(a, b, train, test):
     s_inv, s_spur, y, _ = scores(a, b, *test)
     counted = np.mean(np.sign(theory.bayes_score(s_inv, s_spur, *train)) == y)
@@ -71,7 +93,9 @@ def test_bayes_accuracy_matches_monte_carlo(a, b, train, test):
 
 def test_no_linear_rule_beats_the_bayes_rule_in_training():
     a, b, zeta = np.meshgrid([0.01, 1, 9], [0.1, 4, 200], [0.2, 0.5, 0.9, 0.9999])
-    assert (theory.bayes_accuracy(a, b, zeta, zeta) >= theory.accuracy(a, b, zeta, zeta) - 1e-9).all()
+    assert (
+        theory.bayes_accuracy(a, b, zeta, zeta) >= theory.accuracy(a, b, zeta, zeta) - 1e-9
+    ).all()
 
 
 def test_the_theory_imports_only_numpy_and_scipy():

@@ -24,7 +24,9 @@ def test_lemma_1_matches_monte_carlo(bias):
     rng = np.random.default_rng(1)
     z, y, _ = MODEL.sample(500_000, rng)
     rules = rng.normal(size=(8, 5))
-    assert MODEL.accuracy(rules, bias) == approx((np.sign(z @ rules.T + bias) == y[:, None]).mean(axis=0), abs=0.003)
+    assert MODEL.accuracy(rules, bias) == approx(
+        (np.sign(z @ rules.T + bias) == y[:, None]).mean(axis=0), abs=0.003
+    )
 
 
 def test_lemma_2_matches_a_search_over_every_weight():
@@ -46,7 +48,12 @@ def test_lemma_2_matches_a_search_over_every_weight():
 def test_lemma_2_finds_the_global_optimum_among_several(m, ratios):
     model = theory.GaussianModel.standard(m, ratios)
     best = differential_evolution(
-        lambda w: -model.accuracy(w.T), [(-1, 1)] * len(m), seed=0, tol=1e-9, vectorized=True, updating="deferred"
+        lambda w: -model.accuracy(w.T),
+        [(-1, 1)] * len(m),
+        seed=0,
+        tol=1e-9,
+        vectorized=True,
+        updating="deferred",
     )
     assert model.accuracy(model.optimal_weights()) >= -best.fun - 1e-10
 
@@ -65,7 +72,10 @@ def test_an_uncorrelated_third_feature_leaves_the_two_feature_optimum():
         (lambda: theory.GaussianModel([1, 0], [1, 1], 0.9), "positive"),
         (lambda: theory.GaussianModel([1, 1], [1, 1], [1, 0.9]), "1 spurious"),
         (lambda: MODEL.accuracy(np.zeros(5)), "not all of them zero"),
-        (lambda: theory.GaussianModel.standard(np.ones(40), 0.9).accuracy(np.ones(40)), "16 features"),
+        (
+            lambda: theory.GaussianModel.standard(np.ones(40), 0.9).accuracy(np.ones(40)),
+            "16 features",
+        ),
     ],
 )
 def test_bad_models_are_refused(call, cause):

@@ -11,6 +11,7 @@ from spurious.data import birds, cifar, faces
 from spurious.data.dominoes import dominoes
 from spurious.data.gaussian import gaussian
 from spurious.data.grouped import Splits
+from spurious.data.shortcut import Images
 from spurious.data.sources import celeba, cifar10, cub, mini, mnist, places, waterbirds
 from spurious.data.sources.folders import user_folder
 from spurious.data.sources.source import Source, digest
@@ -57,7 +58,7 @@ DATASETS = {
 SOURCES = {source.name: source for source in (mini.MINI, mnist.MNIST, mnist.FASHION)} | {
     source.name: source for entry in DATASETS.values() for source in entry.sources
 }
-_DOMINO_IMAGES = {
+_DOMINO_IMAGES: dict[str, Callable[[], Images]] = {
     "mini-mnist": mini.read,
     "mnist": partial(mnist.read, "mnist"),
     "fashion": partial(mnist.read, "fashion"),

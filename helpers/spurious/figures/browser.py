@@ -57,10 +57,18 @@ def _axis(axis: Axis) -> dict[str, Any]:
     if axis.scale == "zeta":
         result |= {"tickvals": list(axis.ticks()), "ticktext": list(axis.ticks().values())}
     if axis.scale == "log":
-        result["minorloglabels"] = "complete"
+        result |= _log_ticks(axis)
     if axis.percent:
         result["tickformat"] = ".4~%"
     return result
+
+
+def _log_ticks(axis: Axis) -> dict[str, Any]:
+    """Plotly's own labels collide on a narrow logarithmic axis."""
+    if axis.range and axis.range[1] / axis.range[0] > 1e5:
+        return {}
+    ticks = [digit * 10.0**power for power in range(-8, 9) for digit in (1, 3)]
+    return {"tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
 
 
 def _trace(mark: Line | Points | Band | Heatmap, plot: Plot) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from spurious.figures.display import Still
 
 
 def gallery(datasets: Mapping[str, GroupedData], caption: str, per_group: int = 2) -> Still:
-    """A row for each data set and a column for each group. Six channels are shown one above the other."""
+    """A row for each data set and a column for each group. Six channels show as two images."""
     figure = Figure(figsize=(6.4, 0.3 + 1.65 * len(datasets)), layout="constrained")
     grid = figure.subplots(len(datasets), 4, squeeze=False)
     for row, (name, data) in zip(grid, datasets.items(), strict=True):

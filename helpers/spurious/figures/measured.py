@@ -1,10 +1,13 @@
 """Plots of measured runs. Points are means over seeds, and bars span the lowest to the highest."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from spurious.figures.marks import Axis, Band, Line, Mark, Plot, Points
 from spurious.runs.curves import Curve, by_ratio
+from spurious.runs.store import Record
 
 FIGURE_NAMES = {
     "accuracy": "balanced test accuracy",
@@ -56,3 +59,30 @@ def _points(table: pd.DataFrame, label: str, role: str, size: float = 8) -> Poin
     return Points(
         table["actual_zeta"], table["mean"], label, role, size, table["low"], table["high"]
     )
+
+
+def training_plots(records: Sequence[Record]) -> list[Plot]:
+    """The four views of Wang and Wang's Figures 8 and 9, with a line for each run."""
+    views: list[list[Mark]] = [[], [], [], []]
+    for record in records:
+        method, history = record["spec"]["method"], record["history"]
+        epochs, test = [e["epoch"] for e in history], [e["test"]["accuracy"] for e in history]
+        train, loss, ratio = (
+            np.array([e["train"][key] for e in history], dtype=float)
+            for key in ("accuracy", "loss", "separability")
+        )
+        views[0] += [
+            Line(epochs, test, method, method),
+            Line(epochs, train, role=method, width=0.9),
+        ]
+        views[1].append(Line(epochs, ratio, method, method))
+        for view, x in ((views[2], loss), (views[3], ratio)):
+            view += [Line(x, test, role=method), Points(x[-1:], test[-1:], method, method)]
+    epoch, accuracy = Axis("epoch"), Axis(FIGURE_NAMES["accuracy"], percent=True)
+    equation_7 = Axis("equation 7 in training", scale="log")
+    return [
+        Plot(*views[0], x=epoch, y=Axis("accuracy: test, and training (thin)", percent=True)),
+        Plot(*views[1], x=epoch, y=equation_7),
+        Plot(*views[2], x=Axis("classification loss in training", scale="log"), y=accuracy),
+        Plot(*views[3], x=equation_7, y=accuracy),
+    ]

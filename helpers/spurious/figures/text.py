@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from math import isnan
 from typing import Any, SupportsFloat
 
 _SUBSCRIPT = re.compile(r"(?<!\w)([A-Za-zζτμ])_([a-z0-9]+)\b")
@@ -41,12 +42,15 @@ def to_mathtext(text: str) -> str:
 
 
 def table(
-    rows: Iterable[Mapping[str, Any]], caption: str = "", source: str = "Computed here"
+    rows: Iterable[Mapping[str, Any]],
+    caption: str = "",
+    source: str = "Computed here",
+    digits: str = ".5g",
 ) -> Shown:
-    """A table with a row for each mapping. Floats get five significant digits."""
+    """A table with a row for each mapping. ``digits`` is the format of its floats."""
     rows = list(rows)
     names = list(dict.fromkeys(name for row in rows for name in row))
-    cells = [[_cell(row.get(name, "")) for name in names] for row in rows]
+    cells = [[_cell(row.get(name, ""), digits) for name in names] for row in rows]
 
     def line(tag: str, texts: list[str]) -> str:
         return "<tr>" + "".join(f"<{tag}>{to_html(text)}</{tag}>" for text in texts) + "</tr>"
@@ -64,5 +68,7 @@ def caption_html(caption: str, source: str) -> str:
     return f"<strong>{to_html(source)}.</strong> {to_html(caption)}"
 
 
-def _cell(value: Any) -> str:
-    return f"{value:.5g}" if isinstance(value, float) else str(value)
+def _cell(value: Any, digits: str) -> str:
+    if isinstance(value, float):
+        return "" if isnan(value) else format(value, digits).replace("-", "−")
+    return str(value)

@@ -29,7 +29,7 @@ def band(
     points, z = Points(zetas, accuracies, errors), ndtri((1 + open_ratio("level", level)) / 2)
     fits = fit(zetas, accuracies, errors).fits
     nearby = np.exp(np.sinh(np.linspace(-5, 5, 61)) / 100)  # from 0.2% to a factor of two away
-    m_spur = np.concatenate([np.geomspace(*M_RANGE, 71), *(f.m_spur * nearby for f in fits)])
+    m_spur = np.concatenate([np.geomspace(*M_RANGE, 141), *(f.m_spur * nearby for f in fits)])
     m_inv = points.valley(m_spur, z * np.sin(np.linspace(-1.5, 1.5, 15))[:, None], steps=22)
     a = np.append(m_inv, [f.m_inv for f in fits])
     b = np.append(np.broadcast_to(m_spur, m_inv.shape), [f.m_spur for f in fits])

@@ -20,8 +20,11 @@ class DeviceData:
         self.label = torch.as_tensor(data.label, dtype=torch.long, device=device)
         self.group = torch.as_tensor(data.group, dtype=torch.long, device=device)
         self.x: Tensor | None = None
-        if isinstance(data.x, np.ndarray) or _has_room(device, prod(data.x.shape)):
-            self.x = self._move(data.x[:])
+        if isinstance(data.x, np.ndarray):
+            self.x = self._move(data.x)
+        elif _has_room(device, prod(data.x.shape)):
+            starts = range(0, len(data), 1024)  # in pieces, so that the host never holds it all
+            self.x = torch.cat([self._move(data.x[i : i + 1024]) for i in starts])
 
     def batches(self, order: Tensor, size: int) -> list[Tensor]:
         """Cut ``order`` into batches of at most ``size`` rows, as equal as they can be."""
@@ -41,7 +44,7 @@ class DeviceData:
 
     def _move(self, x: np.ndarray) -> Tensor:
         x = np.array(np.moveaxis(x, 1, -1) if x.ndim == 4 else x, order="C")
-        return torch.from_numpy(x).to(self.device, non_blocking=True)
+        return torch.from_numpy(x).to(self.device)
 
 
 def epoch_order(data: GroupedData, balanced: bool, generator: torch.Generator) -> Tensor:

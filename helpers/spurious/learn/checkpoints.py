@@ -14,8 +14,8 @@ def save(
     path: Path, parts: dict[str, Any], generator: torch.Generator, fit: dict[str, Any]
 ) -> None:
     state = {name: part.state_dict() for name, part in parts.items()}
-    with atomic(path) as partial:
-        torch.save({**state, "generator": generator.get_state(), "fit": fit}, partial)
+    with atomic(path) as partial, partial.open("wb") as file:
+        torch.save({**state, "generator": generator.get_state(), "fit": fit}, file)
 
 
 def restore(path: Path | None, parts: dict[str, Any], generator: torch.Generator) -> dict[str, Any]:

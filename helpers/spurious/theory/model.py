@@ -131,4 +131,4 @@ def _cholesky(mean: Array, covariance: Array) -> Array:
         )
     if not np.allclose(covariance, covariance.T) or np.linalg.eigvalsh(covariance)[0] <= 0:
         raise ValueError("each covariance must be symmetric and positive definite")
-    return np.linalg.cholesky(covariance)
+    return np.linalg.cholesky(covariance).astype(float)

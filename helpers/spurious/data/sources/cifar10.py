@@ -1,6 +1,7 @@
 """CIFAR-10's airplanes and automobiles, from the Python or binary batches or from an .npz."""
 
 import pickletools
+import warnings
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
@@ -13,6 +14,8 @@ from spurious.data.sources.source import Download, Source, digest
 
 BATCHES = (*(f"data_batch_{i}" for i in range(1, 6)), "test_batch")
 PIXELS = 3 * 32 * 32
+# The fingerprint of the images behind the book's stored runs.
+CONTENT = "24c6828a0bdc1c9e"
 
 
 def read() -> Images:
@@ -26,7 +29,8 @@ def _first_readable() -> tuple[Path, Images]:
     faults = []
     for path in sorted(folders + files, key=lambda path: "cifar" not in path.name.lower()):
         try:
-            return path, _read(path, path.stat().st_mtime_ns)
+            parts = path.glob("*_batch*") if path.is_dir() else [path]
+            return path, _read(path, tuple(part.stat().st_mtime_ns for part in parts))
         except DataError as error:
             reason = str(error)
         except (OSError, ValueError, *UNREADABLE):
@@ -37,9 +41,12 @@ def _first_readable() -> tuple[Path, Images]:
 
 
 @lru_cache(maxsize=1)
-def _read(path: Path, modified: int) -> Images:
+def _read(path: Path, modified: tuple[int, ...]) -> Images:
     train, test = _from_npz(path) if path.suffix == ".npz" else _from_batches(path)
-    return Images(*_canonical(*train), *_canonical(*test))
+    images = Images(*_canonical(*train), *_canonical(*test))
+    if digest(images) != CONTENT:
+        warnings.warn(f"{path} is used as CIFAR-10, but its images differ from ours", stacklevel=1)
+    return images
 
 
 def _from_npz(path: Path) -> list[tuple[np.ndarray, np.ndarray]]:
