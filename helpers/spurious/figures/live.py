@@ -13,10 +13,10 @@ from spurious.figures.text import caption_html, to_html
 
 
 class Panel(widgets.VBox):
-    def __init__(self, plot: Plot) -> None:
+    def __init__(self, plot: Plot, width: int) -> None:
         self.title, self.note = widgets.HTML(), widgets.HTML()
-        self.figure = FigureWidget(layout={"template": "none"})
-        layout = {"flex": "1 1 340px", "min_width": "0"}
+        self.figure = FigureWidget(layout={"template": "none", "width": width})
+        layout = {"width": f"{width + 10}px", "max_width": "100%"}
         super().__init__([self.title, self.figure, self.note], layout=layout)
         self.draw(plot)
 
@@ -41,8 +41,7 @@ def widget(
         name: widgets.SelectionSlider(
             options=list(zip(slider.texts, slider.values, strict=True)),
             index=slider.start,
-            description=to_html(slider.label),
-            description_allow_html=True,
+            description=slider.label,
             style={"description_width": "initial"},
             layout={"width": "26em", "max_width": "98%"},
         )
@@ -53,7 +52,7 @@ def widget(
     def redraw(change: Any = None) -> None:
         plots = panels(function(**{name: control.value for name, control in controls.items()}))
         if len(plots) != len(row.children):
-            row.children = [Panel(plot) for plot in plots]
+            row.children = [Panel(plot, 680 if len(plots) == 1 else 400) for plot in plots]
             return
         for panel, plot in zip(row.children, plots, strict=True):
             panel.draw(plot)

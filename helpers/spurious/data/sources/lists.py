@@ -40,7 +40,10 @@ def pick(path: Path, rows: list[list[str]], columns: Sequence[int]) -> list[list
 
 def codes(path: Path, column: list[str], allowed: Sequence[int]) -> list[int]:
     """A column of whole numbers, each of which must be one of ``allowed``."""
-    meaning = {text: code for code in allowed for text in (f"{code}", f"{code}.0")}
-    if stranger := next((repr(text) for text in column if text not in meaning), None):
-        raise DataError(f"{path} has {stranger} where one of {list(allowed)} belongs")
+    meaning = {}
+    for text in dict.fromkeys(column):
+        try:
+            meaning[text] = allowed[allowed.index(float(text))]
+        except ValueError:
+            raise DataError(f"{path} has {text!r} where one of {list(allowed)} belongs") from None
     return [meaning[text] for text in column]
