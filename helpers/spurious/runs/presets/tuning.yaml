@@ -27,3 +27,12 @@ grids:
     zeta: 0.99
     lr: [0.01, 0.03, 0.1]
     epochs: 4
+  # A look at why the regularizer collapses on ResNet-18. No setting was chosen from these.
+  - {dataset: cifar-concat, model: resnet18, method: erm, zeta: 0.9, lr: 0.03, epochs: 4}
+  - dataset: cifar-concat
+    model: resnet18
+    method: separability
+    options: [{weight: 1}, {weight: 0.1}, {weight: 0.01}]
+    zeta: 0.9
+    lr: 0.03
+    epochs: 4
