@@ -1,6 +1,7 @@
 import socket
 
 import pytest
+
 from support import FULL_DATA, unavailable
 
 

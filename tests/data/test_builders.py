@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from pytest import approx
-from support import trees
 
 from spurious import data
 from spurious.data.dominoes import dominoes
 from spurious.data.shortcut import Images
 from spurious.data.sources import cifar10, mini
+from support import trees
 
 
 def hashes(images):

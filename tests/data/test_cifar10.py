@@ -3,10 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import trees
 
 from spurious.data import DataError, load
 from spurious.data.sources import cifar10
+from support import trees
 
 
 @pytest.mark.parametrize(

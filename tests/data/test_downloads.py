@@ -5,12 +5,12 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from support import trees
 
 from spurious.data import DataError
 from spurious.data.catalog import SOURCES
 from spurious.data.sources import cifar10
 from spurious.data.sources.source import Download
+from support import trees
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 from pytest import approx
-from support import FULL_DATA, trees
 
 from spurious import data
 from spurious.data import birds, faces
 from spurious.data.sources import cub, photos
 from spurious.runs import RunSpec, run
+from support import FULL_DATA, trees
 
 
 def colours(split, row=0, column=0):

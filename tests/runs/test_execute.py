@@ -5,10 +5,10 @@ import time
 
 import pytest
 from pytest import approx
-from support import trees
 
 from spurious import theory
 from spurious.runs import RunSpec, Store, expand, fitting, run, sweep
+from support import trees
 
 SPEC = RunSpec(dataset="gaussian", method="logistic", zeta=0.9)
 

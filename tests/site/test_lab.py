@@ -10,9 +10,9 @@ import time
 
 import pytest
 from playwright.sync_api import expect
-from support import ROOT
 
 from spurious import theory
+from support import ROOT
 
 CHAPTER = "01-two-features.ipynb"
 

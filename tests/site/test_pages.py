@@ -7,9 +7,9 @@ from urllib.parse import unquote, urldefrag
 import pytest
 import yaml
 from playwright.sync_api import expect
-from support import ROOT, unavailable
 
 from spurious import theory
+from support import ROOT, unavailable
 
 SITE = ROOT / "_build" / "html"
 TOC = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from pytest import approx
-from support import exact
 
 from spurious import theory
+from support import exact
 
 
 def random_cases(count):
