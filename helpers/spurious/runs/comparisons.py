@@ -13,12 +13,10 @@ class Difference(NamedTuple):
     low: float
     high: float
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"{100 * self.mean:+.1f} [{100 * self.low:+.1f}, {100 * self.high:+.1f}]".replace(
             "-", "−"
         )
-
-    __repr__ = __str__
 
 
 def paired(runs: pd.DataFrame, method: str, baseline: str, figure: str = "accuracy") -> Difference:
