@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
-from spurious.data import birds, cifar, faces
+from spurious.data import birds, cifar, colored_mnist, faces, smiles
 from spurious.data.dominoes import dominoes
 from spurious.data.gaussian import gaussian
 from spurious.data.grouped import Splits
@@ -27,6 +27,13 @@ class Dataset:
     zeta: float = 0.95
     zeta_is_fixed: bool = False
     standardise: bool = False  # whether networks scale each channel as for ImageNet
+    classes: int = 2
+
+    def check_zeta(self, name: str, zeta: float) -> None:
+        if not 0 <= zeta <= 1:
+            raise ValueError(f"zeta must be a share between 0 and 1, not {zeta}")
+        if self.zeta_is_fixed and zeta != self.zeta:
+            raise ValueError(f"{name} has a fixed ratio, zeta = {self.zeta}")
 
     def require(self, download: bool = True) -> None:
         for source in self.sources:
@@ -54,6 +61,34 @@ DATASETS = {
         standardise=True,
     ),
     "celeba-hair": Dataset(faces.hair, (celeba.CELEBA,), {"image_size": 128}, standardise=True),
+    "colored-mnist-1": Dataset(
+        lambda *args, **settings: colored_mnist.two_colours(mini.read(), *args, **settings),
+        (mini.MINI,),
+        {"label_noise": 0.2, "conflict_ratio": 2.0, "zeta_test": 0.1, "rows": 50_000},
+        zeta=0.85,
+    ),
+    "colored-mnist-2": Dataset(
+        lambda *args, rows: colored_mnist.ten_colours(mnist.read("mnist"), *args, rows=rows),
+        (mnist.MNIST,),
+        {"rows": 55_000},
+        zeta=0.99,
+        classes=10,
+    ),
+    "mini-colored-mnist-2": Dataset(
+        lambda *args, rows: colored_mnist.ten_colours(mini.read(), *args, rows=rows),
+        (mini.MINI,),
+        {"rows": 55_000},
+        zeta=0.99,
+        classes=10,
+    ),
+    "celeba-smiling": Dataset(
+        smiles.smiling,
+        (celeba.CELEBA,),
+        {"image_size": 128},
+        zeta=smiles.ZETA,
+        zeta_is_fixed=True,
+        standardise=True,
+    ),
 }
 SOURCES = {source.name: source for source in (mini.MINI, mnist.MNIST, mnist.FASHION)} | {
     source.name: source for entry in DATASETS.values() for source in entry.sources
@@ -67,6 +102,8 @@ _DOMINO_IMAGES: dict[str, Callable[[], Images]] = {
 
 def dataset(name: str) -> Dataset:
     """The data set of that name. Dominoes exist for any two classes, as in ``mnist-4v9``."""
+    if name == "mini-colored-mnist-1":
+        raise ValueError("colored-mnist-1 is always built from the embedded digits; drop the mini-")
     if name in DATASETS:
         return DATASETS[name]
     if match := re.fullmatch(r"(mini-mnist|mnist|fashion)-([0-9])v([0-9])", name):
@@ -87,10 +124,7 @@ def load(name: str, zeta: float | None = None, seed: int = 0, **settings: Any) -
     """Build a data set. One seed always gives the same rows."""
     entry = dataset(name)
     zeta = entry.zeta if zeta is None else zeta
-    if not 0 <= zeta <= 1:
-        raise ValueError(f"zeta must be a share between 0 and 1, not {zeta}")
-    if entry.zeta_is_fixed and zeta != entry.zeta:
-        raise ValueError(f"{name} has a fixed ratio, zeta = {entry.zeta}")
+    entry.check_zeta(name, zeta)
     entry.require()
     return entry.build(zeta, seed, **{**entry.settings, **settings})
 
@@ -109,8 +143,7 @@ def inventory() -> list[dict[str, Any]]:
     rows = []
     for name, source in SOURCES.items():
         users = [key for key, entry in DATASETS.items() if source in entry.sources]
+        users += [f"{name}-AvB"] * (name in _DOMINO_IMAGES)
         state, detail = source.status()
-        rows.append(
-            {"name": name, "state": state, "detail": detail, "datasets": users or [f"{name}-AvB"]}
-        )
+        rows.append({"name": name, "state": state, "detail": detail, "datasets": users})
     return rows

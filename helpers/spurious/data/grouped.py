@@ -34,15 +34,19 @@ class Rows:
 
 @dataclass(frozen=True)
 class GroupedData:
-    """Inputs with a label and a spurious attribute, both 0 or 1, for each row.
+    """Inputs with a label and a spurious attribute, both from 0 to ``classes`` − 1, for each row.
 
     Images are uint8 with shape (rows, channels, height, width); other inputs are float32.
+    ``environment`` numbers the source of each row, from 0. ``auxiliary`` holds side information,
+    one float32 column for each variable, which only ZIN reads.
     """
 
     x: np.ndarray | Rows
     label: np.ndarray
     attribute: np.ndarray
     environment: np.ndarray | None = None
+    auxiliary: np.ndarray | None = None
+    classes: int = 2
 
     def __post_init__(self) -> None:
         if not len(self.x) == len(self.label) == len(self.attribute):
@@ -53,13 +57,18 @@ class GroupedData:
 
     @property
     def group(self) -> np.ndarray:
-        """2 × label + attribute, so 0 and 3 are the majority groups when ζ > ½."""
-        return 2 * self.label + self.attribute
+        """classes × label + attribute. With two classes, 0 and 3 are the groups that agree."""
+        return self.classes * self.label + self.attribute
 
     @property
     def counts(self) -> np.ndarray:
-        """The size of each of the four groups."""
-        return np.bincount(self.group, minlength=4)
+        """The size of each group."""
+        return np.bincount(self.group, minlength=self.classes**2)
+
+    @property
+    def conflicts(self) -> np.ndarray:
+        """Whether each row's attribute disagrees with its label."""
+        return self.label != self.attribute
 
     @property
     def zeta(self) -> float:
@@ -68,8 +77,16 @@ class GroupedData:
 
 
 class Splits(NamedTuple):
-    """Training rows at the ratio asked for; validation and test rows at ζ = ½."""
+    """Training rows at the ratio asked for. In the validation rows the attribute says nothing.
+
+    Nor does it in the test rows, except in Colored MNIST I, where it is misleading.
+    """
 
     train: GroupedData
     validation: GroupedData
     test: GroupedData
+
+
+def time_stamps(environment: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """An auxiliary variable from −1 to 1, as if the first environment had been collected first."""
+    return (environment - rng.random(len(environment))).astype(np.float32)[:, None]

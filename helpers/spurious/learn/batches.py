@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from spurious.data import GroupedData
+from spurious.learn.methods.base import Method, Task
 
 
 class DeviceData:
@@ -47,12 +48,47 @@ class DeviceData:
         return torch.from_numpy(x).to(self.device)
 
 
-def epoch_order(data: GroupedData, balanced: bool, generator: torch.Generator) -> Tensor:
-    """A shuffle, or as many draws with replacement that make every group equally likely."""
-    if not balanced:
-        return torch.randperm(len(data), generator=generator)
-    weights = torch.from_numpy(1 / data.counts[data.group])
-    return torch.multinomial(weights, len(data), replacement=True, generator=generator)
+def side_information(method: Method, data: GroupedData) -> dict[str, np.ndarray]:
+    """What the method has asked to see of each row, beside its input and label.
+
+    In data that come without environments, the rows that conflict with the shortcut are one.
+    """
+    side = {}
+    if method.needs_groups:
+        side["group"] = data.group
+    if method.needs_environments:
+        given = data.conflicts if data.environment is None else data.environment
+        names, side["environment"] = np.unique(given, return_inverse=True)
+        if len(names) < 2:
+            raise ValueError("the method needs two environments, and these training data have one")
+    if method.needs_auxiliary:
+        if data.auxiliary is None:
+            raise ValueError(
+                "the method needs auxiliary variables, which only Colored MNIST and "
+                "celeba-smiling have"
+            )
+        side["auxiliary"] = data.auxiliary
+    return side
+
+
+def describe(method: Method, data: GroupedData) -> Task:
+    side = side_information(method, data)
+    return Task(
+        data.x.shape[1:],
+        data.classes,
+        len(data),
+        tuple(data.counts.tolist()) if "group" in side else (),
+        int(side["environment"].max()) + 1 if "environment" in side else 0,
+        side["auxiliary"].shape[1] if "auxiliary" in side else 0,
+    )
+
+
+def epoch_order(rows: int, strata: np.ndarray | None, generator: torch.Generator) -> Tensor:
+    """A shuffle, or as many draws with replacement that make all ``strata`` equally likely."""
+    if strata is None:
+        return torch.randperm(rows, generator=generator)
+    weights = torch.from_numpy(1 / np.bincount(strata)[strata])
+    return torch.multinomial(weights, rows, replacement=True, generator=generator)
 
 
 def _has_room(device: torch.device, size: int) -> bool:

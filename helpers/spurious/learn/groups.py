@@ -1,19 +1,19 @@
-"""Sums and means over the four groups, written so that the host never waits for the device."""
+"""Sums and means over groups, written so that the host never waits for the device."""
 
 import torch
 from torch import Tensor
 
 
-def group_sums(values: Tensor, group: Tensor) -> tuple[Tensor, Tensor]:
+def group_sums(values: Tensor, group: Tensor, groups: int = 4) -> tuple[Tensor, Tensor]:
     """Each group's sum of ``values``, and its count."""
-    member = (group == torch.arange(4, device=group.device)[:, None]).to(values.dtype)
+    member = (group == torch.arange(groups, device=group.device)[:, None]).to(values.dtype)
     return member @ values, member.sum(1)
 
 
-def group_means(values: Tensor, group: Tensor) -> tuple[Tensor, Tensor]:
+def group_means(values: Tensor, group: Tensor, groups: int = 4) -> tuple[Tensor, Tensor]:
     """Each group's mean of ``values``, 0 for a group with no rows, and its count."""
-    sums, counts = group_sums(values, group)
-    return sums / counts.clamp(min=1).view(4, *[1] * (values.ndim - 1)), counts
+    sums, counts = group_sums(values, group, groups)
+    return sums / counts.clamp(min=1).view(groups, *[1] * (values.ndim - 1)), counts
 
 
 def separability_ratio(means: Tensor) -> Tensor:

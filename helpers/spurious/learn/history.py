@@ -14,30 +14,35 @@ from spurious.learn.networks import Output
 class Tally:
     """Running sums per group. They stay on the device until ``summary`` reads them."""
 
-    def __init__(self) -> None:
-        self.sums = torch.tensor(0.0)
+    def __init__(self, classes: int) -> None:
+        self.classes, self.sums = classes, torch.tensor(0.0)
 
     @torch.no_grad()
     def add(self, output: Output, label: Tensor, group: Tensor) -> None:
         right = (output.logits.argmax(1) == label).float()
         loss = cross_entropy(output.logits, label, reduction="none")
-        columns = torch.column_stack([torch.ones_like(loss), right, loss, output.embedding])
-        self.sums = group_sums(columns, group)[0] + self.sums
+        columns = [torch.ones_like(loss), right, loss] + [output.embedding] * (self.classes == 2)
+        self.sums = group_sums(torch.column_stack(columns), group, self.classes**2)[0] + self.sums
 
     def summary(self, sizes: list[int]) -> dict[str, Any]:
-        """Groups count by their ``sizes`` in the split, however often they were drawn."""
+        """Groups count by their ``sizes`` in the split, however often they were drawn.
+
+        Each group's accuracy and the separability ratio are kept for two classes only.
+        """
         sums = self.sums.cpu().double()
         seen = sums[:, 0] > 0
         means = sums[:, 1:] / sums[:, :1]
         weights = torch.tensor(sizes, dtype=torch.double)[seen]
         accuracy, loss = weights @ means[seen, :2] / weights.sum()
-        return {
+        entry: dict[str, Any] = {
             "accuracy": _number(accuracy),
             "worst_group_accuracy": _number(means[seen, 0].min()),
-            "groups": [_number(value) for value in means[:, 0]],
             "loss": _number(loss),
-            "separability": _number(separability_ratio(means[:, 2:])),
         }
+        if self.classes == 2:
+            entry["groups"] = [_number(value) for value in means[:, 0]]
+            entry["separability"] = _number(separability_ratio(means[:, 2:]))
+        return entry
 
 
 def _number(value: Tensor) -> float | None:

@@ -1,53 +1,63 @@
-"""The one training loop. It owns batching, the optimiser, precision, evaluation and checkpoints."""
+"""The one training loop: epochs, evaluation, the choice of an epoch, and checkpoints."""
 
 import time
 from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import count
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 from tqdm import tqdm
 
-from spurious.data import Splits
+from spurious.data import GroupedData, Splits
 from spurious.learn import checkpoints
-from spurious.learn.batches import DeviceData, epoch_order
+from spurious.learn.batches import DeviceData, describe
 from spurious.learn.hardware import Hardware, choose
 from spurious.learn.history import Tally
-from spurious.learn.methods.base import Batch, Method
-from spurious.learn.networks import Network
+from spurious.learn.methods.base import Method
+from spurious.learn.networks import build_network, seeded
+from spurious.learn.steps import Trainer, Training, evaluate, outputs
 from spurious.selection import select
 
 CHECKPOINT_SECONDS = 30
-
-
-@dataclass(frozen=True)
-class Training:
-    """The settings of SGD, and the rule that picks the epoch to report."""
-
-    epochs: int
-    batch_size: int
-    lr: float
-    momentum: float
-    weight_decay: float
-    selection: str
-    seed: int
+EVALUATIONS = 25  # of a run in which an epoch is one step. Others are evaluated after each epoch.
 
 
 @dataclass
 class Fit:
-    """The history so far, and the selected epoch's weights and predictions."""
+    """The history so far, and the selected epoch's weights and logits."""
 
     history: list[dict[str, Any]] = field(default_factory=list)
     epoch: int = 0
     weights: dict[str, torch.Tensor] = field(default_factory=dict)
-    predictions: dict[str, np.ndarray] = field(default_factory=dict)
+    logits: dict[str, np.ndarray] = field(default_factory=dict)
     diverged: bool = False
+
+    @property
+    def predictions(self) -> dict[str, np.ndarray]:
+        return {name: logits.argmax(1) for name, logits in self.logits.items()}
+
+
+def network_for(
+    method: Method, train: GroupedData, model: str, *, seed: int, **architecture: Any
+) -> nn.Module:
+    """The network that ``method`` trains on these data. ``build_network`` takes the arguments."""
+    task, seeds = describe(method, train), count(seed, 1_000_003)
+    with seeded(seed):
+        return method.network(
+            task,
+            lambda: build_network(
+                model, task.shape, seed=next(seeds), classes=task.classes, **architecture
+            ),
+        )
 
 
 def fit(
-    network: Network,
+    network: nn.Module,
     method: Method,
     splits: Splits,
     training: Training,
@@ -61,84 +71,61 @@ def fit(
     """
     hardware = hardware or choose()
     network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    if method.needs_groups:
-        method.prepare(splits.train.counts.tolist())
+    with seeded(training.seed):
+        method.prepare(describe(method, splits.train))
     method.to(hardware.device)
     data = {name: DeviceData(split, hardware.device) for name, split in splits._asdict().items()}
-    optimiser = torch.optim.SGD(
-        [*network.parameters(), *method.parameters()],
-        lr=training.lr,
-        momentum=training.momentum,
-        weight_decay=training.weight_decay,
-    )
-    generator = torch.Generator().manual_seed(training.seed)
-    parts = {"network": network, "method": method, "optimiser": optimiser}
-    result = Fit(**checkpoints.restore(checkpoint, parts, generator))
+    trainer = Trainer(network, method, data["train"], training, hardware)
+    parts = {"network": network, "method": method, "optimiser": trainer.optimiser}
+    result = Fit(**checkpoints.restore(checkpoint, parts, trainer.generator))
     saved = time.monotonic()
 
-    done = len(result.history)
+    done = result.history[-1]["epoch"] if result.history else 0
+    every = ceil(training.epochs / EVALUATIONS) if trainer.is_whole else 1
     epochs = range(done + 1, training.epochs + 1)
     for epoch in tqdm(
         epochs, "epochs", training.epochs, leave=False, initial=done, disable=not progress
     ):
-        order = epoch_order(splits.train, method.balanced_batches, generator)
-        batches = data["train"].batches(order, training.batch_size)
-        tally = train_epoch(network, method, optimiser, data["train"], batches, hardware)
-        entry: dict[str, Any] = {
-            "epoch": epoch,
-            "train": tally.summary(splits.train.counts.tolist()),
-        }
+        is_recorded = epoch % every == 0 or epoch == training.epochs
+        tally = Tally(splits.train.classes) if is_recorded else None
+        with seeded(hash((training.seed, epoch))):  # for a network or a loss that draws numbers
+            trainer.epoch(epoch, tally)
+        if not tally:
+            continue
+        entry = {"epoch": epoch, "train": tally.summary(splits.train.counts.tolist())}
         for name in ("validation", "test"):
-            entry[name] = evaluate(network, data[name], training.batch_size, hardware)[0]
-        result.history.append(entry)
-        result.diverged = entry["train"]["loss"] is None or entry["validation"]["loss"] is None
-        if select(result.history, training.selection) is entry:
-            result.epoch, result.weights = epoch, deepcopy(network.state_dict())
+            entry[name] = evaluate(network, data[name], training.batch_size, hardware)
+        _record(result, entry, network, training.selection)
         if result.diverged:
             break
         if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
-            checkpoints.save(checkpoint, parts, generator, vars(result))
+            checkpoints.save(checkpoint, parts, trainer.generator, vars(result))
             saved = time.monotonic()
 
     network.load_state_dict(result.weights)
     for name in ("validation", "test"):
-        result.predictions[name] = evaluate(network, data[name], training.batch_size, hardware)[1]
+        result.logits[name] = predict(network, data[name], hardware, training.batch_size)[0]
     return result
 
 
-def train_epoch(
-    network: Network,
-    method: Method,
-    optimiser: torch.optim.Optimizer,
-    data: DeviceData,
-    batches: list[torch.Tensor],
-    hardware: Hardware,
-) -> Tally:
-    """One pass over ``batches``. Nothing in it reads a value back from the device."""
-    network.train()
-    tally = Tally()
-    for rows in batches:
-        label, group = data.label[rows], data.group[rows]
-        with hardware.autocast():
-            output = network(data.inputs(rows))
-        loss = method.loss(output, Batch(label, group if method.needs_groups else None))
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        tally.add(output, label, group)
-    return tally
+def predict(
+    network: nn.Module,
+    data: GroupedData | DeviceData,
+    hardware: Hardware | None = None,
+    batch_size: int = 256,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The logits and the embedding of every row."""
+    hardware = hardware or choose()
+    data = data if isinstance(data, DeviceData) else DeviceData(data, hardware.device)
+    found = [output for _, output in outputs(network, data, batch_size, hardware)]
+    logits, embedding = (
+        torch.cat([vars(o)[name] for o in found]) for name in ("logits", "embedding")
+    )
+    return logits.cpu().numpy(), embedding.cpu().numpy()
 
 
-@torch.no_grad()
-def evaluate(
-    network: Network, data: DeviceData, batch_size: int, hardware: Hardware
-) -> tuple[dict[str, Any], np.ndarray]:
-    """A split's history entry, and the predicted class of each row."""
-    network.eval()
-    tally, predictions = Tally(), []
-    for rows in data.batches(torch.arange(len(data.label)), max(batch_size, 128)):
-        with hardware.autocast():
-            output = network(data.inputs(rows))
-        tally.add(output, data.label[rows], data.group[rows])
-        predictions.append(output.logits.argmax(1))
-    return tally.summary(data.data.counts.tolist()), torch.cat(predictions).cpu().numpy()
+def _record(result: Fit, entry: dict[str, Any], network: nn.Module, selection: str) -> None:
+    result.history.append(entry)
+    result.diverged = entry["train"]["loss"] is None or entry["validation"]["loss"] is None
+    if select(result.history, selection) is entry:
+        result.epoch, result.weights = entry["epoch"], deepcopy(network.state_dict())

@@ -1,7 +1,9 @@
-"""The networks. Each maps an input to an embedding, and the embedding to two logits."""
+"""The networks. Each maps an input to an embedding, and the embedding to a logit per class."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +13,8 @@ from spurious.learn.backbones import BACKBONES, backbone
 EMBEDDING = 64
 
 
-class Output(NamedTuple):
+@dataclass(frozen=True)
+class Output:
     logits: Tensor
     embedding: Tensor
 
@@ -19,14 +22,21 @@ class Output(NamedTuple):
 class Network(nn.Module):
     """``body`` makes the embedding that equation 7 sees, and one linear layer classifies it."""
 
-    def __init__(self, body: nn.Module, width: int) -> None:
+    def __init__(self, body: nn.Module, classifier: nn.Linear) -> None:
         super().__init__()
-        self.body = body
-        self.classifier = nn.Linear(width, 2)
+        self.body, self.classifier = body, classifier
 
     def forward(self, x: Tensor) -> Output:
         embedding = self.body(x)
         return Output(self.classifier(embedding).float(), embedding.float())
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed PyTorch's own generator, and afterwards leave it as the caller had it."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 def build_network(
@@ -34,16 +44,38 @@ def build_network(
     shape: tuple[int, ...],
     *,
     seed: int,
+    classes: int = 2,
     pretrained: bool = False,
     standardise: bool = False,
+    width: int | None = None,
+    depth: int = 2,
 ) -> Network:
-    """A network for inputs of that shape. The caller's random state is left as it was."""
+    """A network for inputs of that shape.
+
+    ``mlp`` is the head of Wang and Wang's release. With a ``width`` it is the network of the IRM
+    papers instead: ``depth`` hidden layers of that width, with Xavier's initialisation.
+    """
     if name not in ("linear", "mlp") and len(shape) != 3:
         raise ValueError(f"{name} needs images; use linear or mlp on these data")
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        layers = [_Standardise()] * standardise + _layers(name, shape, pretrained)
-        return Network(nn.Sequential(*layers), prod(shape) if name == "linear" else EMBEDDING)
+    with seeded(seed):
+        first = [Standardise()] * (standardise and len(shape) == 3)
+        if name == "mlp" and width:
+            body = nn.Sequential(*first, nn.Flatten(), *relu_layers(prod(shape), width, depth))
+            return Network(body, xavier_linear(width, classes))
+        body = nn.Sequential(*first, *_layers(name, shape, pretrained))
+        return Network(body, nn.Linear(prod(shape) if name == "linear" else EMBEDDING, classes))
+
+
+def xavier_linear(inputs: int, outputs: int) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.xavier_uniform_(layer.weight)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+def relu_layers(inputs: int, width: int, depth: int) -> list[nn.Module]:
+    sizes = [inputs] + [width] * (depth - 1)
+    return [layer for n in sizes for layer in (xavier_linear(n, width), nn.ReLU(inplace=True))]
 
 
 def _layers(name: str, shape: tuple[int, ...], pretrained: bool) -> list[nn.Module]:
@@ -85,7 +117,7 @@ class _Grid(nn.Module):
         return x if x.shape[2:] == (4, 4) else nn.functional.adaptive_avg_pool2d(x, 4)
 
 
-class _Standardise(nn.Module):
+class Standardise(nn.Module):
     """Give each of the RGB channels ImageNet's mean and deviation."""
 
     mean: Tensor

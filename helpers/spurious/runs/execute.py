@@ -1,6 +1,7 @@
 """``run(spec)``: what notebooks, the command line and sweeps all call."""
 
 import time
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from spurious import data
 from spurious.metrics import group_report, reweighted_accuracy
-from spurious.runs import fitting
+from spurious.runs import fitting, references
 from spurious.runs.provenance import commit
 from spurious.runs.spec import RunSpec
 from spurious.runs.store import FORMAT, Record, Store
@@ -30,24 +31,74 @@ def run(
     """
     dataset = data.dataset(spec.dataset)
     dataset.require()
-    fingerprint = dataset.fingerprint()
     store = Store(store) if isinstance(store, str | Path) else store
-    if store and (record := store.get(spec, fingerprint)):
-        return record
-    fitting.check_machine(spec, device, precision)
-    if store:
-        store.folder.mkdir(parents=True, exist_ok=True)
+    return Runner(store, dataset.fingerprint(), device, precision, progress).record(spec)
 
-    started = time.perf_counter()
-    settings = {name: getattr(spec, name) for name in dataset.settings}
-    splits = dataset.build(spec.zeta, spec.seed, **settings)
-    checkpoint = store.checkpoint(spec, fingerprint) if store else None
-    if spec.method == "logistic":
-        fitted = fitting.fit_logistic(spec, splits)
-    else:
-        fitted = fitting.fit_network(spec, splits, device, precision, checkpoint, progress)
 
-    record = {
+@dataclass(frozen=True)
+class Runner:
+    """Runs on one data set, whose content has that fingerprint."""
+
+    store: Store | None
+    fingerprint: str
+    device: str = "auto"
+    precision: str = "auto"
+    progress: bool = False
+
+    def record(self, spec: RunSpec) -> Record:
+        return (self._stored(spec, False) or self._once(spec, False))[0]
+
+    def _stored(self, spec: RunSpec, with_logits: bool) -> tuple[Record, Any] | None:
+        if not (self.store and (record := self.store.get(spec, self.fingerprint))):
+            return None
+        logits = self.store.get_logits(spec, self.fingerprint) if with_logits else None
+        return None if with_logits and logits is None else (record, logits)
+
+    def _once(self, spec: RunSpec, with_logits: bool) -> tuple[Record, Any]:
+        """Train, unless another process finishes the same run while we wait for its lock."""
+        fitting.check_machine(spec, self.device, self.precision)
+        if not self.store:
+            return self._train(spec, None)
+        with self.store.lock(spec, self.fingerprint):
+            if found := self._stored(spec, with_logits):
+                return found
+            checkpoint = self.store.checkpoint(spec, self.fingerprint)
+            record, logits = self._train(spec, checkpoint)
+            if logits is not None:
+                self.store.put_logits(spec, self.fingerprint, logits)
+            self.store.put(spec, record)
+            checkpoint.unlink(missing_ok=True)
+        return record, logits
+
+    def _train(self, spec: RunSpec, checkpoint: Path | None) -> tuple[Record, Any]:
+        if first := references.reference_spec(spec):
+            reference, logits = self._once(first, True)
+        started = time.perf_counter()
+        splits = fitting.load_splits(spec, self.device, self.precision)
+        if first:
+            steps = int(spec.options["inference_steps"])
+            inferred = references.with_inferred(splits.train, logits, steps, spec.seed)
+            splits = splits._replace(train=inferred)
+        if spec.method == "logistic":
+            fitted = fitting.fit_logistic(spec, splits)
+        else:
+            from spurious.learn.hardware import choose
+
+            hardware = choose(self.device, self.precision)
+            fitted = fitting.fit_network(spec, splits, hardware, checkpoint, self.progress)
+        record = _record(spec, splits, fitted, self.fingerprint, time.perf_counter() - started)
+        if first:
+            part = splits.train.environment == 1
+            record["diagnostics"] |= reference["diagnostics"]
+            record["diagnostics"] |= references.overlap(part, splits.train.conflicts)
+            record["reference"] = {name: reference[name] for name in ("spec", "seconds")}
+        return record, fitted.train_logits
+
+
+def _record(
+    spec: RunSpec, splits: data.Splits, fitted: fitting.Fitted, fingerprint: str, seconds: float
+) -> Record:
+    return {
         "format": FORMAT,
         "spec": spec.as_dict(),
         "data": {
@@ -61,20 +112,15 @@ def run(
         "diagnostics": fitted.diagnostics,
         "flags": fitted.flags | _flags(spec, splits, fitted.predictions["test"]),
         "machine": {"commit": commit(), **fitted.machine},
-        "seconds": round(time.perf_counter() - started, 3),
+        "seconds": round(seconds, 3),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-    if store and checkpoint:
-        store.put(spec, record)
-        checkpoint.unlink(missing_ok=True)
-    return record
 
 
 def _report(splits: data.Splits, name: str, prediction: np.ndarray) -> dict[str, Any]:
     split = getattr(splits, name)
-    report = group_report(
-        split.label, prediction, split.attribute, labels=(0, 1), attributes=(0, 1)
-    )
+    names = range(split.classes)
+    report = group_report(split.label, prediction, split.attribute, labels=names, attributes=names)
     weighted = (
         reweighted_accuracy(report, splits.train.counts.tolist()) if split.counts.all() else None
     )

@@ -1,18 +1,26 @@
 """Fit a spec's model: scikit-learn for ``logistic``, and the training loop for the rest."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from spurious.data import GroupedData, Splits, dataset
-from spurious.runs.methods import METHODS
+from spurious.runs import references
+from spurious.runs.defaults import TRAINING
+from spurious.runs.methods import METHODS, REFERENCES
 from spurious.runs.provenance import versions
-from spurious.runs.spec import TRAINING, RunSpec
+from spurious.runs.spec import RunSpec
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from spurious import learn
+    from spurious.learn.hardware import Hardware
 
 LOGISTIC_VALUES = 500_000_000
 LOGISTIC_STEPS = 2000
@@ -28,11 +36,12 @@ class Fitted:
     epoch: int | None = None
     diagnostics: dict[str, Any] = field(default_factory=dict)
     flags: dict[str, str] = field(default_factory=dict)
+    train_logits: np.ndarray | None = None  # of a model that can serve as a reference
 
 
 def check_machine(spec: RunSpec, device: str, precision: str) -> None:
     """Refuse a run that this machine cannot do, before any data is built."""
-    if spec.method == "logistic":
+    if spec.method == "logistic" and spec.features in (None, "none"):
         return
     if find_spec("torch") is None:
         raise ValueError(
@@ -42,6 +51,20 @@ def check_machine(spec: RunSpec, device: str, precision: str) -> None:
     from spurious.learn import hardware
 
     hardware.choose(device, precision)
+
+
+def load_splits(spec: RunSpec, device: str = "auto", precision: str = "auto") -> Splits:
+    """The spec's data, as the features of a frozen backbone if it asks for them."""
+    entry = dataset(spec.dataset)
+    entry.require()
+    splits = entry.build(spec.zeta, spec.seed, **{k: getattr(spec, k) for k in entry.settings})
+    if spec.features in (None, "none"):
+        return splits
+    from spurious.learn.features import frozen_features
+    from spurious.learn.hardware import choose
+
+    hardware = choose(device, precision)
+    return Splits(*(frozen_features(split, str(spec.features), hardware) for split in splits))
 
 
 def fit_logistic(spec: RunSpec, splits: Splits) -> Fitted:
@@ -54,8 +77,6 @@ def fit_logistic(spec: RunSpec, splits: Splits) -> Fitted:
             f"logistic takes up to {LOGISTIC_VALUES:,} input values, and these data have {size:,}; "
             "use the method erm with the model linear"
         )
-    if not spec.options["C"]:
-        raise ValueError("the option C must be greater than 0")
     model = LogisticRegression(C=spec.options["C"], max_iter=LOGISTIC_STEPS)
     # On problems this small, the threads of NumPy and SciPy only get in each other's way.
     with (
@@ -72,32 +93,45 @@ def fit_logistic(spec: RunSpec, splits: Splits) -> Fitted:
     return fitted
 
 
-def fit_network(
+def train_network(
     spec: RunSpec,
     splits: Splits,
-    device: str,
-    precision: str,
-    checkpoint: Path | None,
-    progress: bool,
+    hardware: "Hardware | None" = None,
+    checkpoint: Path | None = None,
+    progress: bool = False,
+) -> tuple["nn.Module", "learn.Method", "learn.Fit"]:
+    """One stage: the spec's network and method, trained on ``splits`` as they are."""
+    from spurious import learn
+
+    method = METHODS[spec.method].create(spec.options)
+    if spec.method == "oracle":
+        splits = splits._replace(train=replace(splits.train, label=splits.train.attribute))
+    network = learn.network_for(
+        method,
+        splits.train,
+        spec.model,
+        seed=spec.seed,
+        pretrained=bool(spec.pretrained),
+        standardise=dataset(spec.dataset).standardise,
+        **({"width": spec.width, "depth": spec.depth} if spec.width else {}),
+    )
+    settings = {name: value for name in TRAINING if (value := getattr(spec, name)) is not None}
+    training = learn.Training(seed=spec.seed, **settings)
+    return (
+        network,
+        method,
+        learn.fit(network, method, splits, training, hardware, checkpoint, progress),
+    )
+
+
+def fit_network(
+    spec: RunSpec, splits: Splits, hardware: "Hardware", checkpoint: Path | None, progress: bool
 ) -> Fitted:
     import torch
 
     from spurious import learn
-    from spurious.learn.hardware import choose
 
-    hardware = choose(device, precision)
-    shape = splits.train.x.shape[1:]
-    network = learn.build_network(
-        spec.model,
-        shape,
-        seed=spec.seed,
-        pretrained=bool(spec.pretrained),
-        standardise=dataset(spec.dataset).standardise,
-    )
-    method = METHODS[spec.method].create(spec.options)
-    training = learn.Training(seed=spec.seed, **{name: getattr(spec, name) for name in TRAINING})
-    result = learn.fit(network, method, splits, training, hardware, checkpoint, progress)
-
+    network, method, result = train_network(spec, splits, hardware, checkpoint, progress)
     machine = {
         "device": hardware.name,
         "precision": hardware.precision,
@@ -105,8 +139,17 @@ def fit_network(
         "versions": versions("torch", "torchvision"),
     }
     fitted = Fitted(result.predictions, machine, result.history, result.epoch, method.diagnostics())
+    if spec.method in REFERENCES:
+        fitted.train_logits = learn.predict(network, splits.train, hardware)[0]
+        logits = result.logits | {"train": fitted.train_logits}
+        fitted.diagnostics |= references.measures(splits, logits)
+    if spec.method == "vae" and not result.diverged:
+        means = {k: learn.predict(network, v, hardware)[1] for k, v in splits._asdict().items()}
+        dims = int(spec.options["spurious_dims"])
+        fitted.diagnostics |= references.probes(splits, result.logits["test"], means, dims)
     if result.diverged:
-        fitted.flags["diverged"] = f"the loss became NaN or infinite in epoch {len(result.history)}"
+        epoch = result.history[-1]["epoch"]
+        fitted.flags["diverged"] = f"the loss became NaN or infinite by epoch {epoch}"
     if (applied := fitted.diagnostics.get("applied_share", 1)) < 0.5:
         fitted.flags["term-skipped"] = (
             f"the regularizer was skipped in {1 - applied:.1%} of batches, which lacked a group; "

@@ -7,10 +7,12 @@ from typing import Any
 
 from spurious.runs import values
 from spurious.runs.grids import expand
-from spurious.runs.spec import TRAINING, RunSpec
+from spurious.runs.spec import RunSpec
 from spurious.runs.store import Store
 
-NETWORK_SETTINGS = ("pretrained", *TRAINING)
+NETWORK_SETTINGS = (
+    *("pretrained", "epochs", "batch_size", "lr", "momentum", "weight_decay", "selection"),
+)
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from spurious import data
 from spurious.runs import values
-from spurious.runs.methods import METHODS, MODELS, PRETRAINABLE
+from spurious.runs.defaults import defaults_for
+from spurious.runs.methods import check_options
 
 Positive = Annotated[float, Field(gt=0)]
-TRAINING: dict[str, Any] = {
-    "epochs": 15,
-    "batch_size": 256,
-    "lr": 0.01,
-    "momentum": 0.9,
-    "weight_decay": 5e-4,
-    "selection": "last",
-}
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class RunSpec(BaseModel):
@@ -39,9 +34,17 @@ class RunSpec(BaseModel):
     m_inv: Positive | None = None
     m_spur: Positive | None = None
     image_size: Annotated[int, Field(ge=8, le=512)] | None = None
+    label_noise: Annotated[float, Field(ge=0, le=0.5)] | None = None
+    conflict_ratio: Positive | None = None
+    zeta_test: Share | None = None
+    rows: Annotated[int, Field(ge=100)] | None = None
 
+    features: Literal["none", "resnet18", "vgg16", "alexnet"] | None = None
     pretrained: bool | None = None
-    epochs: Annotated[int, Field(ge=1)] | None = None
+    width: Count | None = None
+    depth: Count | None = None
+    optimiser: Literal["sgd", "adam"] | None = None
+    epochs: Count | None = None
     batch_size: Annotated[int, Field(ge=2)] | None = None
     lr: Positive | None = None
     momentum: Annotated[float, Field(ge=0, lt=1)] | None = None
@@ -63,7 +66,7 @@ class RunSpec(BaseModel):
         for name in ("dataset", "method"):
             if not isinstance(given.get(name), str):
                 raise ValueError(f"{name} must be a name, not {given.get(name)!r}")
-        defaults = _defaults(given["dataset"], given["method"], given.get("model"))
+        defaults = defaults_for(given["dataset"], given["method"], given.get("model"))
         if unused := sorted(given.keys() - defaults.keys() - {"dataset", "method"}):
             raise ValueError(
                 f"{unused[0]} is not used by {given['method']} "
@@ -71,9 +74,15 @@ class RunSpec(BaseModel):
             )
         filled = defaults | given
         filled["zeta"] = values.share("zeta", filled["zeta"])
-        if data.dataset(given["dataset"]).zeta_is_fixed and filled["zeta"] != defaults["zeta"]:
-            raise ValueError(f"{given['dataset']} has a fixed ratio, zeta = {defaults['zeta']}")
-        filled["options"] = _options(given["method"], filled["options"])
+        data.dataset(given["dataset"]).check_zeta(given["dataset"], filled["zeta"])
+        for name in {"label_noise", "zeta_test"} & given.keys():
+            filled[name] = values.share(name, given[name])
+        for name, implied in (("optimiser", "sgd"), ("features", "none")):
+            if filled.get(name) == implied and defaults[name] is None:
+                filled[name] = None  # the same run has the same key
+        if (filled.get("width") is None) != (filled.get("depth") is None):
+            raise ValueError("width and depth must be given together")
+        filled["options"] = _options(given["method"], defaults["options"], given.get("options", {}))
         return filled
 
     def as_dict(self) -> dict[str, Any]:
@@ -88,7 +97,10 @@ class RunSpec(BaseModel):
         return hash(self.key)
 
     def __str__(self) -> str:
-        return f"{self.dataset} {self.model} {self.method} zeta={self.zeta:g} seed={self.seed}"
+        noise = "" if self.label_noise is None else f" label_noise={self.label_noise:g}"
+        return (
+            f"{self.dataset} {self.model} {self.method} zeta={self.zeta:g}{noise} seed={self.seed}"
+        )
 
 
 def spec_key(settings: dict[str, Any]) -> str:
@@ -96,25 +108,12 @@ def spec_key(settings: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _defaults(dataset: str, method: str, model: str | None) -> dict[str, Any]:
-    """Every setting that this combination uses, with its default."""
-    entry = data.dataset(dataset)
-    values.check_names("method", [method], METHODS)
-    values.check_names("model", [model] if model else [], MODELS)
-    defaults = {"zeta": entry.zeta, "seed": 0, "options": {}, **entry.settings}
-    if method == "logistic":
-        if model not in (None, "linear"):
-            raise ValueError(f"logistic is a linear model; to train {model}, use the method erm")
-        return defaults | {"model": "linear"}
-    defaults |= TRAINING | {"model": model or ("small-cnn" if entry.sources else "mlp")}
-    return defaults | ({"pretrained": True} if model in PRETRAINABLE else {})
-
-
-def _options(method: str, given: Any) -> dict[str, float]:
-    known = METHODS[method].options
+def _options(method: str, defaults: dict[str, float], given: Any) -> dict[str, float]:
     if not isinstance(given, dict):
         raise ValueError(f"options must map names to numbers, not {given!r}")
-    if unused := sorted(given.keys() - known.keys()):
-        takes = ", ".join(known) or "no options"
+    if unused := sorted(given.keys() - defaults.keys()):
+        takes = ", ".join(defaults) or "no options"
         raise ValueError(f"{method} does not use the option {unused[0]}; it takes {takes}")
-    return known | {name: values.number(name, value) for name, value in given.items()}
+    options = defaults | {name: values.number(name, value) for name, value in given.items()}
+    check_options(method, options)
+    return options

@@ -2,8 +2,12 @@
 
 import json
 import warnings
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from filelock import FileLock
 
 from spurious.data.sources.folders import atomic
 from spurious.runs.spec import RunSpec
@@ -26,6 +30,25 @@ class Store:
 
     def checkpoint(self, spec: RunSpec, fingerprint: str) -> Path:
         return self.path(spec, fingerprint).with_suffix(".checkpoint")
+
+    def lock(self, spec: RunSpec, fingerprint: str) -> AbstractContextManager:
+        """Held while a run trains, so that no other process does it too. A kill releases it."""
+        (folder := self.folder / ".locks").mkdir(parents=True, exist_ok=True)
+        return FileLock(folder / self.path(spec, fingerprint).stem)
+
+    def get_logits(self, spec: RunSpec, fingerprint: str) -> np.ndarray | None:
+        """A reference model's logits for the training rows, if they are here and whole."""
+        try:
+            return np.load(self._logits_path(spec, fingerprint), allow_pickle=False)
+        except (OSError, ValueError, EOFError):
+            return None
+
+    def put_logits(self, spec: RunSpec, fingerprint: str, logits: np.ndarray) -> None:
+        with atomic(self._logits_path(spec, fingerprint)) as partial:
+            np.save(partial, logits)
+
+    def _logits_path(self, spec: RunSpec, fingerprint: str) -> Path:
+        return self.folder / "logits" / self.path(spec, fingerprint).with_suffix(".npy").name
 
     def get(self, spec: RunSpec, fingerprint: str) -> Record | None:
         path = self.path(spec, fingerprint)

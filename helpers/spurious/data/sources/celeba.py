@@ -15,6 +15,11 @@ _TABLE = Part("CelebA's list_attr_celeba", r"list_attr_celeba\.(txt|csv)", "(?!i
 _PICTURES = Part(
     "CelebA's img_align_celeba", "img_align_celeba", ".*celeba.*", is_whole=Path.is_dir
 )
+# Every attribute that a data set of ours reads.
+ATTRIBUTES = (
+    *("Black_Hair", "Blond_Hair", "Male", "Smiling", "Young", "Eyeglasses"),
+    *("High_Cheekbones", "Big_Nose", "Bags_Under_Eyes", "Chubby"),
+)
 
 
 def read(attributes: Sequence[str]) -> tuple[list[Path], np.ndarray]:
@@ -53,7 +58,7 @@ def _locate() -> Path:
 
 
 def _fingerprint() -> str:
-    photos, flags = read(("Black_Hair", "Blond_Hair", "Male"))
+    photos, flags = read(ATTRIBUTES)
     return digest([content_hash(photos).encode(), flags])
 
 

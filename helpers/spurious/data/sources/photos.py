@@ -29,10 +29,16 @@ def content_hash(files: Sequence[Path]) -> str:
     return memo.read_text()
 
 
-def decoded(files: Sequence[Path], size: int, *, mask: bool = False, crop: float = 1) -> Rows:
-    """The central ``crop`` of each picture, squeezed to a square: RGB, or a mask's one channel."""
+def decoded(
+    files: Sequence[Path], size: int, *, mask: bool = False, crop: float = 1, square: bool = False
+) -> Rows:
+    """The central ``crop`` of each picture, squeezed to a square: RGB, or a mask's one channel.
+
+    With ``square``, the longer side is first cut to the shorter, so that nothing is squeezed.
+    """
     channels = 1 if mask else 3
-    path = cache_folder() / ".decoded" / f"{content_hash(files)}-{channels}x{size}-{crop}.npy"
+    name = f"{content_hash(files)}-{channels}x{size}-{crop}{'-square' * square}.npy"
+    path = cache_folder() / ".decoded" / name
     if not path.exists():
         header = {
             "descr": "|u1",
@@ -48,17 +54,18 @@ def decoded(files: Sequence[Path], size: int, *, mask: bool = False, crop: float
             for start in tqdm(range(0, len(files), CHUNK), "decoding", unit_scale=CHUNK, delay=2):
                 chunk = files[start : start + CHUNK]
                 out.writelines(
-                    pool.map(lambda f: _decode(f, size, crop)[:channels].tobytes(), chunk)
+                    pool.map(lambda f: _decode(f, size, crop, square)[:channels].tobytes(), chunk)
                 )
     return Rows(path, np.arange(len(files)))
 
 
-def _decode(file: Path, size: int, crop: float) -> np.ndarray:
+def _decode(file: Path, size: int, crop: float, square: bool) -> np.ndarray:
     try:
         with Image.open(file) as image:
-            (width, height), edge = image.size, (1 - crop) / 2
-            box = (edge * width, edge * height, (1 - edge) * width, (1 - edge) * height)
-            square = image.convert("RGB").resize((size, size), Image.Resampling.BILINEAR, box)
+            sides = np.array(image.size)
+            kept = crop * (sides.min() if square else sides)
+            box = (*(sides - kept) / 2, *(sides + kept) / 2)
+            small = image.convert("RGB").resize((size, size), Image.Resampling.BILINEAR, box)
     except (OSError, Image.DecompressionBombError):
         raise DataError(f"{file} {fault(file)}") from None
-    return np.asarray(square).transpose(2, 0, 1)
+    return np.asarray(small).transpose(2, 0, 1)

@@ -1,39 +1,89 @@
-"""What the loop asks of a method."""
+"""What the loop asks of a method, and what it tells one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from torch import Tensor, nn
 
-from spurious.learn.networks import Output
+from spurious.learn.networks import Network, Output
+
+
+@dataclass(frozen=True)
+class Task:
+    """The training set in outline. Only a method that asks for them gets the last three."""
+
+    shape: tuple[int, ...]
+    classes: int
+    rows: int
+    group_sizes: tuple[int, ...] = ()
+    environments: int = 0
+    auxiliaries: int = 0
 
 
 @dataclass(frozen=True)
 class Batch:
-    """The targets of one step. Only a method that sets ``needs_groups`` is given the groups."""
+    """The targets of one step. A method is handed only the side information that it declares.
+
+    ``rows`` are positions in the training set, ``progress`` is the share of the steps that are
+    done, and ``is_whole`` says that the batch is the whole training set and not a sample of it.
+    """
 
     label: Tensor
-    _group: Tensor | None = None
+    rows: Tensor
+    progress: float = 0.0
+    is_whole: bool = False
+    side: dict[str, Tensor] = field(default_factory=dict)
 
     @property
     def group(self) -> Tensor:
-        """2 × label + attribute for each row."""
-        if self._group is None:
-            raise ValueError("a method that reads batch.group must set needs_groups = True")
-        return self._group
+        """classes × label + attribute for each row."""
+        return self._side("group", "needs_groups")
+
+    @property
+    def environment(self) -> Tensor:
+        return self._side("environment", "needs_environments")
+
+    @property
+    def auxiliary(self) -> Tensor:
+        return self._side("auxiliary", "needs_auxiliary")
+
+    def _side(self, name: str, flag: str) -> Tensor:
+        if name not in self.side:
+            raise ValueError(f"a method that reads batch.{name} must set {flag} = True")
+        return self.side[name]
+
+
+class Factors(NamedTuple):
+    """What the learning rate and the weight decay are multiplied by."""
+
+    lr: float = 1.0
+    weight_decay: float = 1.0
 
 
 class Method(nn.Module):
     """A loss. State kept in buffers moves to the device and into checkpoints by itself."""
 
     needs_groups = False
-    balanced_batches = False  # draw every group equally often, with replacement
+    needs_environments = False
+    needs_auxiliary = False
+    # Draw every environment, or else every group, equally often, with replacement.
+    balanced_batches = False
+    # The rate of the method's own parameters, if not the network's. They get no weight decay.
+    lr: float | None = None
 
-    def prepare(self, group_sizes: Sequence[int]) -> None:
-        """Called once before training, and only if ``needs_groups`` is set."""
+    def network(self, task: Task, build: Callable[[], Network]) -> nn.Module:
+        """The network to train. ``build()`` makes the one that the run names."""
+        return build()
+
+    def prepare(self, task: Task) -> None:
+        """Called once before training."""
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
         raise NotImplementedError
+
+    def schedule(self, progress: float) -> Factors:
+        return Factors()
 
     def diagnostics(self) -> dict[str, float | list[float]]:
         """Figures for the run's record, read once when training ends."""

@@ -1,13 +1,11 @@
 """Group-DRO as Sagawa, Koh, Hashimoto and Liang (2020) define it."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from spurious.learn.groups import group_means
-from spurious.learn.methods.base import Batch, Method
+from spurious.learn.methods.base import Batch, Method, Task
 from spurious.learn.networks import Output
 
 
@@ -19,20 +17,19 @@ class GroupDRO(Method):
     log_q: Tensor
     margin: Tensor
 
-    def __init__(self, eta: float = 0.01, adjustment: float = 0.0) -> None:
+    def __init__(self, eta: float, adjustment: float) -> None:
         super().__init__()
         self.eta, self.adjustment = eta, adjustment
-        self.register_buffer("log_q", torch.zeros(4))
-        self.register_buffer("margin", torch.zeros(4))
 
-    def prepare(self, group_sizes: Sequence[int]) -> None:
-        sizes = torch.tensor(group_sizes)
-        self.margin = self.adjustment / sizes.clamp(min=1).sqrt()  # C / √n, for small groups
-        self.log_q = torch.where(sizes > 0, 0.0, -torch.inf)  # an empty group gets no weight
+    def prepare(self, task: Task) -> None:
+        sizes = torch.tensor(task.group_sizes)
+        # C / √n favours the small groups, and an empty group gets no weight.
+        self.register_buffer("margin", self.adjustment / sizes.clamp(min=1).sqrt())
+        self.register_buffer("log_q", torch.where(sizes > 0, 0.0, -torch.inf))
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
         per_row = cross_entropy(output.logits, batch.label, reduction="none")
-        losses, _ = group_means(per_row, batch.group)
+        losses, _ = group_means(per_row, batch.group, len(self.log_q))
         self.log_q = (self.log_q + self.eta * (losses.detach() + self.margin)).log_softmax(0)
         return self.log_q.exp() @ losses
 

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from spurious.learn.groups import group_means, separability_ratio
-from spurious.learn.methods.base import Batch, Method
+from spurious.learn.methods.base import Batch, Method, Task
 from spurious.learn.networks import Output
 
 
@@ -16,11 +16,15 @@ class Separability(Method):
     applied: Tensor
     steps: Tensor
 
-    def __init__(self, weight: float = 1.0) -> None:
+    def __init__(self, weight: float) -> None:
         super().__init__()
         self.weight = weight
         self.register_buffer("applied", torch.tensor(0))
         self.register_buffer("steps", torch.tensor(0))
+
+    def prepare(self, task: Task) -> None:
+        if task.classes != 2:
+            raise ValueError(f"separability is for two classes, and these data have {task.classes}")
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
         means, counts = group_means(output.embedding, batch.group)

@@ -1,0 +1,74 @@
+"""DisEnt, of Lee, Kim, Lee, Lee and Choo (2021): two encoders, reweighting and swapped features."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from spurious.learn.methods.base import Batch, Factors, Method, Task
+from spurious.learn.networks import Network, Output
+from spurious.learn.twins import Paired, Twins
+
+Q = 0.7  # of the generalised cross-entropy
+MEMORY = 0.7  # the old value's share in a row's running loss
+
+
+class DisEnt(Method):
+    """The bias head favours easy rows. The intrinsic head is weighted towards those it fails on.
+
+    After the first share ``warmup`` of the steps both also train on swapped bias features. From
+    then on the rate is multiplied by ``decay`` each time that as many steps again have passed.
+    """
+
+    running: Tensor
+    label: Tensor
+
+    def __init__(self, bias_weight: float, swap_weight: float, warmup: float, decay: float) -> None:
+        super().__init__()
+        self.bias_weight, self.swap_weight = bias_weight, swap_weight
+        self.warmup, self.decay = warmup, decay
+
+    def network(self, task: Task, build: Callable[[], Network]) -> nn.Module:
+        return Twins(build(), build(), task.classes)
+
+    def prepare(self, task: Task) -> None:
+        self.classes = task.classes
+        self.register_buffer("running", torch.zeros(task.rows, 2))  # intrinsic head, bias head
+        self.register_buffer("label", torch.full((task.rows,), task.classes))  # none until seen
+
+    def loss(self, output: Output, batch: Batch) -> Tensor:
+        assert isinstance(output, Paired)
+        weight = self.difficulty(output, batch)
+        loss = self.both(output.logits, output.bias, weight, batch.label, batch.label)
+        if batch.progress >= self.warmup:
+            donor = batch.label.roll(1)
+            swapped = self.both(output.swapped, output.swapped_bias, weight, batch.label, donor)
+            loss = loss + self.swap_weight * swapped
+        return loss
+
+    def both(
+        self, intrinsic: Tensor, bias: Tensor, weight: Tensor, label: Tensor, bias_label: Tensor
+    ) -> Tensor:
+        weighted = weight * cross_entropy(intrinsic, label, reduction="none")
+        surprise = cross_entropy(bias, bias_label, reduction="none")
+        generalised = Q * (-Q * surprise.detach()).exp() * surprise
+        return weighted.mean() + self.bias_weight * generalised.mean()
+
+    @torch.no_grad()
+    def difficulty(self, output: Paired, batch: Batch) -> Tensor:
+        """The bias head's share of the two running losses, each scaled by its class's largest."""
+        heads = (output.logits, output.bias)
+        now = torch.stack([cross_entropy(h, batch.label, reduction="none") for h in heads], 1)
+        memory = MEMORY * (self.label[batch.rows] < self.classes)[:, None]
+        now = memory * self.running[batch.rows] + (1 - memory) * now
+        self.running[batch.rows], self.label[batch.rows] = now, batch.label
+        largest = now.new_full((self.classes + 1, 2), 1e-30).scatter_reduce_(
+            0, self.label[:, None].expand(-1, 2), self.running, "amax"
+        )
+        intrinsic, bias = (now / largest[batch.label]).unbind(1)
+        return bias / (bias + intrinsic + 1e-8)
+
+    def schedule(self, progress: float) -> Factors:
+        periods = int(progress / self.warmup + 1e-9) if self.warmup else 0
+        return Factors(lr=self.decay ** max(periods - 1, 0))

@@ -1,0 +1,35 @@
+"""IRMv1, of Arjovsky, Bottou, Gulrajani and Lopez-Paz (2019): equation 1 of Li et al."""
+
+import torch
+from torch import Tensor
+
+from spurious.learn.groups import group_sums
+from spurious.learn.invariance import slopes, squared_mean
+from spurious.learn.methods.balanced import Balanced
+from spurious.learn.methods.base import Batch, Factors
+from spurious.learn.networks import Output
+
+
+class IRM(Balanced):
+    """The mean risk plus λ times the mean squared slope of the environments' risks.
+
+    λ is at most 1 for the first share ``warmup`` of the steps. A larger λ divides the whole loss,
+    weight decay included, so that the gradient keeps its size.
+    """
+
+    def __init__(self, penalty_weight: float, warmup: float) -> None:
+        super().__init__()
+        self.penalty_weight, self.warmup = penalty_weight, warmup
+
+    def weight(self, progress: float) -> float:
+        return min(self.penalty_weight, 1) if progress < self.warmup else self.penalty_weight
+
+    def loss(self, output: Output, batch: Batch) -> Tensor:
+        g = slopes(output.logits, batch.label)
+        sums, counts = group_sums(torch.stack([g, g**2], 1), batch.environment, self.environments)
+        penalty = squared_mean(sums[:, 0], sums[:, 1], counts, batch.is_whole).mean()
+        weight = self.weight(batch.progress)
+        return (super().loss(output, batch) + weight * penalty) / max(weight, 1)
+
+    def schedule(self, progress: float) -> Factors:
+        return Factors(weight_decay=1 / max(self.weight(progress), 1))

@@ -1,0 +1,126 @@
+"""The optimiser's steps within an epoch, and a pass over a split without any."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from spurious.learn.batches import DeviceData, epoch_order, side_information
+from spurious.learn.hardware import Hardware
+from spurious.learn.history import Tally
+from spurious.learn.methods.base import Batch, Method
+from spurious.learn.networks import Output
+from spurious.learn.whole import whole_pass
+
+
+@dataclass(frozen=True)
+class Training:
+    """The optimiser's settings, and the rule that picks the epoch to report.
+
+    For Adam, ``momentum`` is β₁. A ``batch_size`` that covers the training set makes each epoch
+    one exact step.
+    """
+
+    epochs: int
+    batch_size: int
+    lr: float
+    momentum: float
+    weight_decay: float
+    selection: str
+    seed: int
+    optimiser: str = "sgd"
+
+
+class Trainer:
+    """A network, a method and an optimiser, on one training set."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        method: Method,
+        data: DeviceData,
+        training: Training,
+        hardware: Hardware,
+    ) -> None:
+        self.network, self.method, self.data = network, method, data
+        self.training, self.hardware = training, hardware
+        self.is_whole = training.batch_size >= len(data.label)
+        if self.is_whole:
+            (rows,) = data.batches(torch.arange(len(data.label)), len(data.label))
+            self.whole = whole_pass(network, data.inputs(rows))
+        side = side_information(method, data.data)
+        self.side = {k: torch.as_tensor(v, device=hardware.device) for k, v in side.items()}
+        self.strata = (
+            side.get("environment", side.get("group")) if method.balanced_batches else None
+        )
+        self.generator = torch.Generator().manual_seed(training.seed)
+        groups = [
+            {"params": network.parameters()},
+            {"params": method.parameters(), "lr": method.lr or training.lr},
+        ]
+        self.optimiser = (
+            torch.optim.SGD(groups, training.lr, training.momentum)
+            if training.optimiser == "sgd"
+            else torch.optim.Adam(
+                groups,
+                training.lr,
+                (training.momentum, 0.999),
+                fused=hardware.device.type in ("cpu", "cuda"),
+            )
+        )
+
+    def epoch(self, epoch: int, tally: Tally | None) -> None:
+        """One pass over the rows. Nothing in it reads a value back from the device."""
+        self.network.train()
+        data, batches = self.data, self._batches()
+        for i, rows in enumerate(batches):
+            progress = ((epoch - 1) * len(batches) + i) / (self.training.epochs * len(batches))
+            with self.hardware.autocast():
+                output = self.whole() if self.is_whole else self.network(data.inputs(rows))
+            rows = rows.to(self.hardware.device)
+            side = {name: values[rows] for name, values in self.side.items()}
+            batch = Batch(data.label[rows], rows, progress, self.is_whole, side)
+            self._step(self.method.loss(output, batch), progress)
+            if tally:
+                tally.add(output, batch.label, data.group[rows])
+
+    def _batches(self) -> list[Tensor]:
+        rows = len(self.data.label)
+        if self.is_whole:
+            return [torch.arange(rows, device=self.hardware.device)]
+        order = epoch_order(rows, self.strata, self.generator)
+        return self.data.batches(order, self.training.batch_size)
+
+    def _step(self, loss: Tensor, progress: float) -> None:
+        factors = self.method.schedule(progress)
+        self.optimiser.param_groups[0].update(
+            lr=self.training.lr * factors.lr,
+            weight_decay=self.training.weight_decay * factors.weight_decay,
+        )
+        self.optimiser.zero_grad()
+        loss.backward()
+        self.optimiser.step()
+
+
+@torch.no_grad()
+def outputs(
+    network: nn.Module, data: DeviceData, batch_size: int, hardware: Hardware
+) -> Iterator[tuple[Tensor, Output]]:
+    """The rows of each batch, in order, and the network's output for them."""
+    network.eval()
+    for rows in data.batches(torch.arange(len(data.label)), min(max(batch_size, 128), 2048)):
+        with hardware.autocast():
+            output = network(data.inputs(rows))
+        yield rows, output
+
+
+def evaluate(
+    network: nn.Module, data: DeviceData, batch_size: int, hardware: Hardware
+) -> dict[str, Any]:
+    """A split's entry in the history."""
+    tally = Tally(data.data.classes)
+    for rows, output in outputs(network, data, batch_size, hardware):
+        tally.add(output, data.label[rows], data.group[rows])
+    return tally.summary(data.data.counts.tolist())

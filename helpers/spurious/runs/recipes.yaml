@@ -1,0 +1,34 @@
+# The default settings on Li et al.'s data sets: for all methods, then for single ones.
+colored-mnist-1:
+  settings:
+    {model: mlp, width: 128, depth: 2, optimiser: adam, lr: 0.002, weight_decay: 0.0022,
+     batch_size: 50000, epochs: 200}
+  options: {penalty_weight: 100000, warmup: 0.4}
+  methods:
+    eiil: {options: {reference_epochs: 200}}
+    erm-balanced: {options: {reference_epochs: 200}}
+    oracle-eiil: {options: {reference_epochs: 30}}
+    disent: {batch_size: 256, epochs: 15, lr: 0.001, weight_decay: 0}
+    zin: {options: {splitter_lr: 0.05}}
+
+colored-mnist-2: &ten-colours
+  settings:
+    {model: mlp, width: 100, depth: 3, optimiser: adam, lr: 0.001, weight_decay: 0,
+     batch_size: 256, epochs: 15}
+  options: {spurious_dims: 3}
+
+mini-colored-mnist-2: *ten-colours
+
+# ZIN's own settings. Nothing here has been tuned, or run on the real faces.
+celeba-smiling:
+  settings:
+    {model: mlp, features: resnet18, width: 16, depth: 1, optimiser: adam, lr: 0.005,
+     weight_decay: 0.002, batch_size: 40000, epochs: 8500}
+  options: {penalty_weight: 10000, warmup: 0.941, spurious_dims: 3, latent_dims: 64}
+  methods:
+    eiil: {options: {reference_epochs: 8500}}
+    erm-balanced: {options: {reference_epochs: 8500}}
+    oracle-eiil: {options: {reference_epochs: 500}}
+    disent:
+      {batch_size: 64, epochs: 80, lr: 0.0001, weight_decay: 0,
+       options: {bias_weight: 2, swap_weight: 0.1, decay: 0.1}}
