@@ -15,19 +15,27 @@ from spurious.cli.options import (
     split_pair,
 )
 
+REFERENCE = (
+    "The reference model follows the attribute in {spurious_feature_score:.1%} of validation rows.\n"
+    "Its inferred minority is {minority_share:.1%} of the training rows, "
+    "with recall {minority_recall:.1%} and precision {minority_precision:.1%}."
+)
+
 
 def run(
-    dataset: Annotated[str, Option(help="Such as mini-mnist-3v5, mnist-3v5 or cifar-watermark.")],
-    method: Annotated[str, Option(help="Such as logistic, erm, separability or group-dro.")],
+    dataset: Annotated[
+        str, Option(help="Such as mini-mnist-3v5, cifar-watermark or colored-mnist-1.")
+    ],
+    method: Annotated[str, Option(help="Such as logistic, erm, group-dro, irm or vae-eiil.")],
     model: Annotated[str | None, Option(help="Such as mlp, small-cnn or resnet18.")] = None,
     zeta: Annotated[
-        str | None, Option(metavar="FLOAT", help="The training ratio. [default: 0.95]")
+        str | None, Option(metavar="FLOAT", help="The training ratio. [default: by data set]")
     ] = None,
     seed: Annotated[int, Option(help="Decides the data, the first weights and the batches.")] = 0,
-    epochs: Annotated[int | None, Option(help="For networks. [default: 15]")] = None,
+    epochs: Annotated[int | None, Option(help="For networks. [default: by data set]")] = None,
     setting: Annotated[
         list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="Any other setting, such as lr=0.003."),
+        Option("--set", metavar="NAME=VALUE", help="Any other setting, such as label_noise=0.1."),
     ] = None,
     option: Annotated[
         list[str] | None,
@@ -63,12 +71,18 @@ def run(
         spec, f"(epoch {record['epoch']}, by the rule {spec.selection})" if spec.selection else ""
     )
     print(_report(record["test"]))
+    if "reference" in record:
+        print(REFERENCE.format(**record["diagnostics"]))
     print(f"Stored in {runs.Store(store).path(spec, record['data']['fingerprint'])}")
 
 
 def _report(report: dict[str, Any]) -> str:
     lines = ["label  attribute  test rows  accuracy  95% interval"]
-    for g in report["groups"]:
+    groups = report["groups"]
+    if len(groups) > 4:
+        lines.insert(0, f"The four worst of {len(groups)} groups (--json has them all):")
+        groups = sorted(groups, key=lambda g: g["accuracy"] if g["count"] else 2)[:4]
+    for g in groups:
         accuracy = (
             ""
             if g["accuracy"] is None

@@ -11,7 +11,8 @@ from spurious.cli.options import DEFAULT_STORE, AsJson, PresetName, StoreFolder,
 
 LEGEND = (
     "Test accuracy in percent, averaged over ratios and seeds. sd_seeds and sd_zetas are its\n"
-    "spread over each. paper is Wang and Wang's Table 1: eight ratios, ten seeds, 200 epochs."
+    "spread over each. paper is what Wang and Wang (Table 1: eight ratios, ten seeds, 200 epochs)\n"
+    "or Li et al. (Tables 1 to 4) print for that data set and method."
 )
 
 

@@ -39,6 +39,12 @@ STYLES = {
     "separability": Style(BLUE, "dash", "square"),
     "group-dro": Style(GREEN, "dashdot", "diamond"),
     "group-dro-memoryless": Style(PURPLE, "dot", "triangle-up"),
+    "irm": Style(GREEN, "dashdot", "diamond"),
+    "eiil": Style(ORANGE, "dot", "triangle-down"),
+    "vae-eiil": Style(BLUE, "dash", "square"),
+    "oracle-eiil": Style(SKY, "dashdot", "triangle-up"),
+    "disent": Style(PURPLE, "dash", "x"),
+    "zin": Style(PURPLE, "dot", "triangle-up"),
 }
 
 

@@ -5,6 +5,7 @@ and its first layer skips them. The result is that of ``network(x)``.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -35,9 +36,22 @@ def whole_pass(network: nn.Module, x: Tensor) -> Callable[[], Output]:
         products = (_Product.apply(weight, first.bias, *pair) for pair in pairs)
         embeddings = [rest(hidden) for hidden in (products if is_sparse else map(first, chunks))]
         logits = torch.cat([network.classifier(embedding) for embedding in embeddings])  # type: ignore[operator]
-        return Output(logits.float(), torch.cat(embeddings).float())
+        return _Chunked(logits.float(), embeddings)
 
     return forward
+
+
+class _Chunked(Output):
+    """Few losses read the embedding, and joining its chunks would cost a quarter of a step."""
+
+    chunks: list[Tensor]
+
+    def __init__(self, logits: Tensor, chunks: list[Tensor]) -> None:
+        vars(self).update(logits=logits, chunks=chunks)
+
+    @cached_property
+    def embedding(self) -> Tensor:  # type: ignore[override]
+        return torch.cat(self.chunks).float()
 
 
 class _Sparse:

@@ -25,7 +25,8 @@ def paired(runs: pd.DataFrame, method: str, baseline: str, figure: str = "accura
     Each seed gives one number: the mean difference over the settings that both methods have. So
     the interval is about the luck of the seed, and is not widened by the effect of ζ.
     """
-    wide = runs.pivot(index=["dataset", "model", "zeta", "seed"], columns="method", values=figure)
+    settings = [name for name in ("dataset", "model", "zeta", "label_noise") if name in runs]
+    wide = runs.pivot(index=[*settings, "seed"], columns="method", values=figure)
     by_seed = (wide[method] - wide[baseline]).dropna().groupby("seed").mean()
     half = stdtrit(len(by_seed) - 1, 0.975) * by_seed.sem()
     return Difference(by_seed.mean(), by_seed.mean() - half, by_seed.mean() + half)

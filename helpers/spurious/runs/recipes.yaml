@@ -1,21 +1,32 @@
-# The default settings on Li et al.'s data sets: for all methods, then for single ones.
+# The default settings on Li et al.'s data sets: for all methods, then for single ones. Those for the
+# digits were chosen on validation data, in the presets environments-tuning and environments-vae.
 colored-mnist-1:
   settings:
-    {model: mlp, width: 128, depth: 2, optimiser: adam, lr: 0.002, weight_decay: 0.0022,
-     batch_size: 50000, epochs: 200}
-  options: {penalty_weight: 100000, warmup: 0.4}
+    {model: mlp, width: 128, depth: 2, optimiser: adam, lr: 0.004, weight_decay: 0.0022,
+     batch_size: 50000, epochs: 160}
+  options: {penalty_weight: 100000, warmup: 0.375, classifier_weight: 3, spurious_dims: 1}
   methods:
-    eiil: {options: {reference_epochs: 200}}
-    erm-balanced: {options: {reference_epochs: 200}}
-    oracle-eiil: {options: {reference_epochs: 30}}
-    disent: {batch_size: 256, epochs: 15, lr: 0.001, weight_decay: 0}
+    eiil: {options: {reference_epochs: 160}}
+    erm-balanced: {options: {reference_epochs: 160}}
+    oracle-eiil: {options: {reference_epochs: 20}}
+    vae: {epochs: 3}
+    vae-eiil: {options: {reference_epochs: 3}}
+    vae-balanced: {options: {reference_epochs: 3}}
+    disent: {batch_size: 256, epochs: 15, lr: 0.001, weight_decay: 0, selection: best-validation}
     zin: {options: {splitter_lr: 0.05}}
 
 colored-mnist-2: &ten-colours
   settings:
     {model: mlp, width: 100, depth: 3, optimiser: adam, lr: 0.001, weight_decay: 0,
-     batch_size: 256, epochs: 15}
-  options: {spurious_dims: 3}
+     batch_size: 256, epochs: 5, selection: best-validation}
+  options: {penalty_weight: 100, warmup: 0.2, classifier_weight: 100, spurious_dims: 3}
+  methods:
+    erm: {epochs: 30}
+    disent: {epochs: 25}
+    vae: {epochs: 3}
+    vae-eiil: {options: {reference_epochs: 3}}
+    vae-balanced: {options: {reference_epochs: 3}}
+    oracle-eiil: {options: {reference_epochs: 2}}
 
 mini-colored-mnist-2: *ten-colours
 

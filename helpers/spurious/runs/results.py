@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections.abc import Iterable
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,15 @@ from spurious.runs.spec import spec_key
 from spurious.runs.store import FORMAT, Record, Store, check_format
 from spurious.selection import RULES, select
 
+# What a record's diagnostics may hold that is one number.
+DIAGNOSTICS = [
+    "applied_share",
+    "spurious_feature_score",
+    "invariant_penalty",
+    "minority_share",
+    "minority_recall",
+    "minority_precision",
+]
 COLUMNS = [
     "dataset",
     "model",
@@ -27,6 +37,7 @@ COLUMNS = [
     "majority_accuracy",
     "minority_accuracy",
     "validation_accuracy",
+    "train_accuracy",
     "actual_zeta",
     "test_rows",
     "selection",
@@ -35,7 +46,7 @@ COLUMNS = [
     "lr",
     "batch_size",
     "options",
-    "applied_share",
+    *DIAGNOSTICS,
     "flags",
     "seconds",
     "key",
@@ -89,20 +100,26 @@ def _row(record: Record, selection: str | None) -> dict[str, Any]:
     groups = [group["accuracy"] for group in record["test"]["groups"]]
     if selection and record["history"]:
         spec, result = spec | {"selection": selection}, select(record["history"], selection)
-        groups = result["test"]["groups"]
-    pairs = {"majority_accuracy": groups[::3], "minority_accuracy": groups[1:3]}
+        groups = result["test"].get("groups", [None] * len(groups))
+    step = isqrt(len(groups)) + 1  # from one group that agrees to the next
+    kinds = {
+        "majority_accuracy": groups[::step],
+        "minority_accuracy": [value for i, value in enumerate(groups) if i % step],
+    }
+    chosen = next((entry for entry in record["history"] if entry["epoch"] == result["epoch"]), None)
     return {
         "label_noise": 0.0,
         **spec,
         "options": " ".join(f"{name}={value:g}" for name, value in spec["options"].items()),
         "accuracy": result["test"]["accuracy"],
         "worst_group_accuracy": result["test"]["worst_group_accuracy"],
-        **{name: None if None in pair else sum(pair) / 2 for name, pair in pairs.items()},
+        **{name: None if None in kind else sum(kind) / len(kind) for name, kind in kinds.items()},
         "validation_accuracy": result["validation"]["accuracy"],
+        "train_accuracy": chosen and chosen["train"]["accuracy"],
         "actual_zeta": record["data"]["zeta"],
         "test_rows": sum(record["data"]["counts"]["test"]),
         "epoch": result["epoch"],
-        "applied_share": record["diagnostics"].get("applied_share"),
+        **{name: record["diagnostics"].get(name) for name in DIAGNOSTICS},
         "flags": " ".join(record["flags"]),
         "seconds": record["seconds"],
         "key": spec_key(record["spec"]),

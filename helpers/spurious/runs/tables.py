@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from spurious.runs.bundled import PAPERS
+from spurious.runs import published
 from spurious.runs.grids import Preset
 from spurious.runs.results import frame
 from spurious.runs.spec import RunSpec, spec_key
@@ -15,18 +15,13 @@ NAMES = ("dataset", "model", "method")
 _FIGURES = ("accuracy", "sd_seeds", "sd_zetas", "worst_group")
 
 
-def paper_table() -> pd.DataFrame:
-    """Wang and Wang's Table 1 in percent, indexed by data set, model and method."""
-    return pd.read_csv(PAPERS / "wang-table-1.csv", comment="#", index_col=list(NAMES))
-
-
 def summary(preset: Preset, records: list[Record], selection: str | None = None) -> pd.DataFrame:
     """A row for each setting, in percent, averaged over the ratios and seeds that have been run.
 
     ``sd_seeds`` is the spread of each seed's mean over the ratios, and ``sd_zetas`` that of each
-    ratio's mean over the seeds. ``paper`` is Table 1, which averages eight ratios at 200 epochs.
+    ratio's mean over the seeds. ``paper`` is what the paper prints for its own schedule.
     """
-    runs, paper = frame(records, selection).set_index("key"), paper_table()["accuracy"]
+    runs = frame(records, selection).set_index("key")
     cells = defaultdict(list)
     for spec in preset.specs:
         cells[spec_key(_setting(spec))].append(spec)
@@ -40,7 +35,7 @@ def summary(preset: Preset, records: list[Record], selection: str | None = None)
             | {"setting": _difference(spec, firsts), "runs": f"{len(done)} of {len(specs)}"}
             | (_figures(done) if len(done) else dict.fromkeys(_FIGURES, "not run"))
             | {
-                "paper": paper.get((spec.dataset, spec.model, spec.method)),
+                "paper": published.accuracy(spec),
                 "selection": (selection or spec.selection) if spec.selection else "",
                 "flags": ", ".join(f"{flag} ({count})" for flag, count in flags.items()),
             }
