@@ -31,12 +31,10 @@ def defaults_for(dataset: str, method: str, model: str | None) -> dict[str, Any]
     """A default of None marks a setting that may be given, but is left out of a spec otherwise."""
     entry = data.dataset(dataset)
     values.check_names("method", [method], METHODS)
-    recipe = _recipes().get(dataset, {})
+    recipe = _recipes().get(dataset, {}) if model in (None, "mlp", "linear", "vae") else {}
     own = recipe.get("methods", {}).get(method, {})
     options = METHODS[method].options
     tuned = {k: v for k, v in recipe.get("options", {}).items() if k in options}
-    if method == "disent":  # its warmup is not that of a penalty
-        tuned = {}
     base = {"zeta": entry.zeta, "seed": 0, **entry.settings}
     base["options"] = options | tuned | own.get("options", {})
     if method == "vae":

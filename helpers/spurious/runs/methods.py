@@ -41,7 +41,7 @@ METHODS = {
     "vae-eiil": MethodEntry("irm:IRM", PENALTY | INFERENCE | VAE, "vae"),
     "oracle-eiil": MethodEntry("irm:IRM", PENALTY | INFERENCE, "oracle"),
     "disent": MethodEntry(
-        "disent:DisEnt", {"bias_weight": 10.0, "swap_weight": 1.0, "warmup": 0.2, "decay": 0.5}
+        "disent:DisEnt", {"bias_weight": 10.0, "swap_weight": 1.0, "swap_from": 0.2, "decay": 0.5}
     ),
     "zin": MethodEntry("zin:ZIN", PENALTY | {"splitter_lr": 0.001}),
     # The same environments as irm, eiil and vae-eiil, with no penalty.
@@ -63,7 +63,7 @@ def check_options(method: str, options: dict[str, float]) -> None:
             raise ValueError(f"{name} must be a whole number, not {value:g}")
         if name in ("C", "reference_epochs", "spurious_dims", "splitter_lr") and value <= 0:
             raise ValueError(f"the option {name} must be greater than 0")
-    if options.get("warmup", 0) > 1:
-        raise ValueError("warmup is a share of the training steps, from 0 to 1")
+        if name in ("warmup", "swap_from") and value > 1:
+            raise ValueError(f"{name} is a share of the training steps, from 0 to 1")
     if options.get("spurious_dims", 0) >= options.get("latent_dims", 1):
         raise ValueError("spurious_dims must be less than latent_dims, which counts z_s and z_c")

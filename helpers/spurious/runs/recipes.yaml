@@ -1,5 +1,5 @@
-# The default settings on Li et al.'s data sets: for all methods, then for single ones. Those for the
-# digits were chosen on validation data, in the presets environments-tuning and environments-vae.
+# The default settings of an MLP on Li et al.'s data sets: for all methods, then for single ones.
+# Those for the digits were chosen on validation data, in the presets environments-tuning and environments-vae.
 colored-mnist-1:
   settings:
     {model: mlp, width: 128, depth: 2, optimiser: adam, lr: 0.004, weight_decay: 0.0022,

@@ -17,17 +17,19 @@ MEMORY = 0.7  # the old value's share in a row's running loss
 class DisEnt(Method):
     """The bias head favours easy rows. The intrinsic head is weighted towards those it fails on.
 
-    After the first share ``warmup`` of the steps both also train on swapped bias features. From
+    After the first share ``swap_from`` of the steps both also train on swapped bias features. From
     then on the rate is multiplied by ``decay`` each time that as many steps again have passed.
     """
 
     running: Tensor
     label: Tensor
 
-    def __init__(self, bias_weight: float, swap_weight: float, warmup: float, decay: float) -> None:
+    def __init__(
+        self, bias_weight: float, swap_weight: float, swap_from: float, decay: float
+    ) -> None:
         super().__init__()
         self.bias_weight, self.swap_weight = bias_weight, swap_weight
-        self.warmup, self.decay = warmup, decay
+        self.swap_from, self.decay = swap_from, decay
 
     def network(self, task: Task, build: Callable[[], Network]) -> nn.Module:
         return Twins(build(), build(), task.classes)
@@ -41,7 +43,7 @@ class DisEnt(Method):
         assert isinstance(output, Paired)
         weight = self.difficulty(output, batch)
         loss = self.both(output.logits, output.bias, weight, batch.label, batch.label)
-        if batch.progress >= self.warmup:
+        if batch.progress >= self.swap_from:
             donor = batch.label.roll(1)
             swapped = self.both(output.swapped, output.swapped_bias, weight, batch.label, donor)
             loss = loss + self.swap_weight * swapped
@@ -70,5 +72,5 @@ class DisEnt(Method):
         return bias / (bias + intrinsic + 1e-8)
 
     def schedule(self, progress: float) -> Factors:
-        periods = int(progress / self.warmup + 1e-9) if self.warmup else 0
+        periods = int(progress / self.swap_from + 1e-9) if self.swap_from else 0
         return Factors(lr=self.decay ** max(periods - 1, 0))

@@ -17,6 +17,7 @@ class ZIN(Method):
     """
 
     needs_auxiliary = True
+    spread: Tensor
 
     def __init__(self, penalty_weight: float, warmup: float, splitter_lr: float) -> None:
         super().__init__()
@@ -25,10 +26,12 @@ class ZIN(Method):
     def prepare(self, task: Task) -> None:
         layers = relu_layers(task.auxiliaries, width=16, depth=1)
         self.splitter = nn.Sequential(*layers, xavier_linear(16, 1), nn.Sigmoid())
+        self.register_buffer("spread", torch.tensor(0.0))
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
         risk, g = cross_entropy(output.logits, batch.label), slopes(output.logits, batch.label)
         rho = self.splitter(batch.auxiliary)[:, 0]
+        self.spread = rho.detach().std(correction=0)
         if batch.progress < self.warmup:
             return risk - self.penalty(rho, g.detach(), batch.is_whole)
         penalty = self.penalty(rho.detach(), g, batch.is_whole)
@@ -39,6 +42,10 @@ class ZIN(Method):
         parts = torch.stack([rho * g, (1 - rho) * g])
         count = g.new_full((), len(g))
         return squared_mean(parts.sum(1), parts.square().sum(1), count, is_whole).sum()
+
+    def diagnostics(self) -> dict[str, float | list[float]]:
+        """The deviation of ρ in the last batch: 0 if nothing was split, and at most ½."""
+        return {"split_spread": float(self.spread.nan_to_num())}
 
     def schedule(self, progress: float) -> Factors:
         return Factors(weight_decay=1 if progress < self.warmup else 1 / (1 + self.penalty_weight))
