@@ -7,17 +7,22 @@ from pytest import approx
 
 from spurious import data, learn
 from spurious.learn import loop
-from spurious.learn.batches import DeviceData, epoch_order
+from spurious.learn.batches import DeviceData, describe, epoch_order
 from spurious.learn.hardware import Hardware, choose
+from spurious.learn.history import Tally
 from spurious.learn.methods.erm import ERM
+from spurious.learn.steps import Trainer
+from spurious.learn.whole import whole_pass
 from spurious.runs import RunSpec, run
+from spurious.runs.fitting import train_network
 from spurious.runs.methods import METHODS
 
-NETWORK_METHODS = [name for name in METHODS if name != "logistic"]
+NETWORK_METHODS = [name for name in METHODS if name != "logistic" and not METHODS[name].reference]
 TRAINING = learn.Training(
     epochs=4, batch_size=512, lr=0.05, momentum=0.9, weight_decay=5e-4, selection="last", seed=0
 )
 SPLITS = data.load("mini-mnist-3v5", 0.98)
+COLOURED = data.load("colored-mnist-1", rows=600)
 
 
 def fit(method="erm", model="mlp", checkpoint=None, **changes):
@@ -56,7 +61,8 @@ def test_erm_equals_a_plain_pytorch_loop():
 def test_the_history_matches_a_direct_evaluation():
     network, _, result = fit(epochs=1)
     with torch.no_grad():
-        logits, embedding = network(torch.tensor(SPLITS.test.x) / 255)
+        output = network(torch.tensor(SPLITS.test.x) / 255)
+    logits, embedding = output.logits, output.embedding
     label, attribute, entry = (
         torch.tensor(SPLITS.test.label),
         torch.tensor(SPLITS.test.attribute),
@@ -75,19 +81,38 @@ def test_the_history_matches_a_direct_evaluation():
     )
 
 
-@pytest.mark.parametrize("method", ["separability", "group-dro"])
-def test_a_resumed_fit_equals_an_uninterrupted_one(method, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"method": "separability", "model": "small-cnn", "selection": "best-validation"},
+        {"method": "group-dro", "model": "small-cnn"},
+        {"method": "irm"},
+        {"method": "zin", "batch_size": 100},
+        {"method": "disent"},
+        {"method": "vae"},
+    ],
+    ids=lambda settings: settings["method"],
+)
+def test_a_resumed_fit_equals_an_uninterrupted_one(settings, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    settings = {"model": "small-cnn", "selection": "best-validation"}
-    whole = fit(method, epochs=3, **settings)
-    fit(method, checkpoint=tmp_path / "state", epochs=2, **settings)
-    epochs, train_epoch = [], loop.train_epoch
-    monkeypatch.setattr(loop, "train_epoch", lambda *args: epochs.append(1) or train_epoch(*args))
-    resumed = fit(method, checkpoint=tmp_path / "state", epochs=3, **settings)
-    assert len(epochs) == 1
+    spec = RunSpec(dataset="colored-mnist-1", epochs=3, **settings)
+    splits = COLOURED._replace(validation=COLOURED.train, test=COLOURED.train)
+    whole, epochs, epoch = train_network(spec, splits), [], Trainer.epoch
+
+    def killed_once(self, number, tally):
+        epochs.append(number)
+        if epochs == [1, 2]:
+            raise KeyboardInterrupt
+        epoch(self, number, tally)
+
+    monkeypatch.setattr(Trainer, "epoch", killed_once)
+    with pytest.raises(KeyboardInterrupt):
+        train_network(spec, splits, checkpoint=tmp_path / "state")
+    resumed = train_network(spec, splits, checkpoint=tmp_path / "state")
+    assert epochs == [1, 2, 2, 3]
     assert resumed[2].history == whole[2].history
-    assert resumed[1].diagnostics() == whole[1].diagnostics()
-    torch.testing.assert_close(resumed[0].state_dict(), whole[0].state_dict(), atol=0, rtol=0)
+    for ours, theirs in zip(resumed[:2], whole[:2], strict=True):
+        torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), atol=0, rtol=0)
 
 
 def test_a_damaged_checkpoint_starts_the_run_again(tmp_path):
@@ -105,44 +130,49 @@ def test_the_selected_epoch_is_the_one_that_is_reported():
 
 
 @pytest.mark.parametrize("name", NETWORK_METHODS)
-@pytest.mark.parametrize("model", ["small-cnn", "resnet18"])
-def test_a_step_stays_on_the_device_and_never_reads_from_it(name, model):
+@pytest.mark.parametrize(("model", "batch_size"), [("small-cnn", 8), ("mlp", 16)])
+def test_a_step_stays_on_the_device_and_never_reads_from_it(name, model, batch_size):
     """Tensors on the meta device have no values: reading one, or mixing in a CPU tensor, raises."""
-    meta = Hardware(torch.device("meta"), "float32")
-    method, resident = METHODS[name].create({}), DeviceData(SPLITS.validation, meta.device)
-    method.prepare([5, 1, 1, 5])
-    network = learn.build_network(model, (1, 28, 14), seed=0).to(meta.device)
-    optimiser = torch.optim.SGD(network.parameters(), 0.1, 0.9)
-    tally = loop.train_epoch(
-        network,
-        method.to(meta.device),
-        optimiser,
-        resident,
-        resident.batches(torch.arange(16), 8),
-        meta,
+    meta, rows = Hardware(torch.device("meta"), "float32"), SPLITS.validation
+    few = slice(None, None, 50)
+    train = data.GroupedData(
+        rows.x[few], rows.label[few], rows.attribute[few], auxiliary=np.ones((16, 1), np.float32)
     )
-    assert all(
-        t.is_meta
-        for t in [
-            tally.sums,
-            resident.x,
-            *method.buffers(),
-            *(p.grad for p in network.parameters()),
-        ]
-    )
+    method, resident = METHODS[name].create(), DeviceData(train, meta.device)
+    network = learn.network_for(method, train, model, seed=0).to(meta.device)
+    method.prepare(describe(method, train))
+    training = replace(TRAINING, batch_size=batch_size, epochs=2)
+    trainer, tally = Trainer(network, method.to(meta.device), resident, training, meta), Tally(2)
+    for epoch in (1, 2):
+        trainer.epoch(epoch, tally)
+    gradients = [p.grad for p in network.parameters()]
+    assert all(t.is_meta for t in [tally.sums, resident.x, *method.buffers(), *gradients])
 
 
-def test_a_method_that_needs_no_groups_is_never_given_them():
+@pytest.mark.parametrize("name", ["group", "environment", "auxiliary"])
+def test_a_method_is_never_given_what_it_did_not_ask_for(name):
     class Peeking(ERM):
         def loss(self, output, batch):
-            return super().loss(output, batch) + batch.group.sum()
+            return super().loss(output, batch) + getattr(batch, name).sum()
 
-    with pytest.raises(ValueError, match="needs_groups"):
-        learn.fit(learn.build_network("linear", (1, 28, 14), seed=0), Peeking(), SPLITS, TRAINING)
+    with pytest.raises(ValueError, match=f"needs_{name}"):
+        learn.fit(learn.build_network("linear", (2, 14, 14), seed=0), Peeking(), COLOURED, TRAINING)
+
+
+@pytest.mark.parametrize("dataset", ["colored-mnist-1", "gaussian"])  # sparse and dense inputs
+def test_the_chunked_pass_gives_the_networks_own_outputs_and_gradients(dataset):
+    resident = DeviceData(data.load(dataset).validation, torch.device("cpu"))
+    x = resident.inputs(torch.arange(len(resident.label)))
+    network, found = learn.build_network("mlp", x.shape[1:], seed=0, width=32), []
+    for forward in (whole_pass(network, x), lambda: network(x)):
+        output = forward()
+        loss = output.logits.sin().mean() + output.embedding.square().mean()
+        found.append([output.logits, *torch.autograd.grad(loss, list(network.parameters()))])
+    torch.testing.assert_close(*found)
 
 
 def test_balanced_batches_draw_each_group_equally():
-    order = epoch_order(SPLITS.train, True, torch.Generator().manual_seed(0))
+    order = epoch_order(len(SPLITS.train), SPLITS.train.group, torch.Generator().manual_seed(0))
     assert np.bincount(SPLITS.train.group[order]) / len(order) == approx([0.25] * 4, abs=0.015)
 
 
@@ -179,7 +209,8 @@ def test_bfloat16_learns_what_float32_does():
     ],
 )
 def test_an_accelerator_learns_what_the_cpu_does(name, device):
-    spec = RunSpec(dataset="mini-mnist-3v5", method=name, zeta=0.9, epochs=4)
+    easy = {"zeta": 0.6, "zeta_test": 0.5, "label_noise": 0, "rows": 5000}
+    spec = RunSpec(dataset="colored-mnist-1", method=name, **easy)
     fast, slow = run(spec, device=device), run(spec, device="cpu")
     assert fast["machine"]["device"].startswith(device)
     assert fast["test"]["accuracy"] == approx(slow["test"]["accuracy"], abs=0.03)

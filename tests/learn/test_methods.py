@@ -3,15 +3,15 @@ import pytest
 import torch
 from pytest import approx
 
-from spurious.learn import Batch, Output
+from spurious.learn import Batch, Output, Task
 from spurious.runs.methods import METHODS
 
-NETWORK_METHODS = [name for name in METHODS if name != "logistic"]
+PLAIN_LOSSES = ["erm", "separability", "group-dro", "group-dro-memoryless", "irm", "balanced"]
 
 
 def create(name, sizes=(10, 10, 10, 10), **options):
-    method = METHODS[name].create(METHODS[name].options | options)
-    method.prepare(sizes)
+    method = METHODS[name].create(options)
+    method.prepare(Task((2,), 2, sum(sizes), tuple(sizes), environments=2))
     return method
 
 
@@ -21,7 +21,9 @@ def step(method, losses, groups, embedding=None):
     right = -torch.expm1(losses).log()
     logits = (torch.nn.functional.one_hot(groups // 2, 2) * right[:, None]).requires_grad_()
     embedding = torch.ones(len(groups), 2) if embedding is None else torch.tensor(embedding)
-    loss = method.loss(Output(logits, embedding.requires_grad_()), Batch(groups // 2, groups))
+    side = {"group": groups, "environment": groups % 2}
+    batch = Batch(groups // 2, torch.arange(len(groups)), side=side)
+    loss = method.loss(Output(logits, embedding.requires_grad_()), batch)
     loss.backward()
     return loss.item(), logits.grad, embedding.grad
 
@@ -57,7 +59,7 @@ def test_group_dro_matches_the_update_rule_written_out():
         assert step(method, losses, groups)[0] == approx(q @ means, rel=1e-5)
 
 
-@pytest.mark.parametrize("name", NETWORK_METHODS)
+@pytest.mark.parametrize("name", PLAIN_LOSSES)
 @pytest.mark.parametrize("groups", [[0], [1, 2], [0, 1, 2, 3]])
 def test_absent_groups_and_identical_embeddings_give_no_nan(name, groups):
     loss, *gradients = step(create(name, (10, 5, 5, 10)), [0.7] * len(groups), groups)

@@ -30,12 +30,12 @@ def test_a_stored_run_is_read_back_and_not_trained_again(tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "fit_logistic", None)
     assert run(SPEC, tmp_path / "store") == record
     assert record["machine"].keys() >= {"commit", "device", "precision", "versions"}
-    assert len(list((tmp_path / "store").iterdir())) == 1
+    assert len(list((tmp_path / "store").glob("[!.]*"))) == 1
 
 
 def test_a_damaged_record_is_run_again_and_a_newer_one_is_left_alone(tmp_path):
     record = run(SPEC, tmp_path / "store")
-    (path,) = (tmp_path / "store").iterdir()
+    (path,) = (tmp_path / "store").glob("*.json")
     path.write_text(path.read_text()[:100])
     with pytest.warns(UserWarning, match="damaged"):
         assert run(SPEC, tmp_path / "store")["test"] == record["test"]

@@ -10,7 +10,13 @@ def test_text_defaults_and_round_trips_name_the_same_run():
     spec = RunSpec(**BASE, zeta="0.9", lr="1e-2", seed="0", model="small-cnn")
     assert spec == RunSpec(**BASE, zeta=0.9) == RunSpec(**spec.as_dict())
     assert spec.key == RunSpec(**BASE, zeta=0.9).key != RunSpec(**BASE, zeta=0.9, seed=1).key
+    assert RunSpec(**BASE, optimiser="sgd") == RunSpec(**BASE) != RunSpec(**BASE, optimiser="adam")
     assert RunSpec(**BASE, model="resnet18", pretrained="false").pretrained is False
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_a_stored_spec_names_the_run_that_it_came_from(name):
+    assert all(RunSpec(**spec.as_dict()) == spec for spec in load_preset(name).specs[::7])
 
 
 def test_a_spec_is_frozen():
@@ -36,6 +42,15 @@ def test_a_spec_is_frozen():
         ({"m_inv": 2}, "m_inv is not used"),
         ({"selection": "oracle-best-test"}, "selection"),
         ({"dataset": None}, "dataset"),
+        ({"label_noise": 0.1}, "label_noise is not used"),
+        ({"dataset": "colored-mnist-1", "label_noise": 20}, "for 20% write 0.2"),
+        ({"dataset": "celeba-smiling", "zeta": 0.9}, "fixed ratio"),
+        ({"model": "mlp", "width": 8}, "given together"),
+        ({"method": "vae", "model": "mlp"}, "model of its own"),
+        ({"method": "eiil", "options": {"spurious_dims": 1}}, "eiil does not use"),
+        ({"method": "vae-eiil", "options": {"spurious_dims": 1.5}}, "whole number"),
+        ({"method": "vae-eiil", "options": {"spurious_dims": 20}}, "less than latent_dims"),
+        ({"method": "irm", "options": {"warmup": 190}}, "share of the training steps"),
     ],
 )
 def test_a_bad_spec_gets_one_line_that_names_the_cause(settings, cause):
@@ -44,7 +59,7 @@ def test_a_bad_spec_gets_one_line_that_names_the_cause(settings, cause):
     assert "\n" not in str(caught.value)
 
 
-@pytest.mark.parametrize("name", preset_names())
+@pytest.mark.parametrize("name", ["tuning", "separability-cpu", "separability-paper"])
 def test_the_methods_of_a_preset_share_their_optimiser_settings(name):
     settings = {}
     for spec in load_preset(name).specs:

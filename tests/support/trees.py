@@ -16,6 +16,9 @@ SPECIES = [
 SCENES = {"b/bamboo_forest": 0, "f/forest/broadleaf": 0, "l/lake/natural": 1, "o/ocean": 1}
 ATTRIBUTES = [f"Attribute_{i}" for i in range(40)]
 ATTRIBUTES[8], ATTRIBUTES[9], ATTRIBUTES[20] = "Black_Hair", "Blond_Hair", "Male"
+ATTRIBUTES[3], ATTRIBUTES[7], ATTRIBUTES[13] = "Bags_Under_Eyes", "Big_Nose", "Chubby"
+ATTRIBUTES[15], ATTRIBUTES[19] = "Eyeglasses", "High_Cheekbones"
+ATTRIBUTES[31], ATTRIBUTES[39] = "Smiling", "Young"
 
 
 def save(path, colour, size=(40, 30), mode="RGB"):
@@ -80,7 +83,10 @@ def waterbirds(root):
 
 
 def celeba(table, pictures):
-    """Red shows black hair and blue shows Male. The last ten have neither hair colour, or both."""
+    """Red shows black hair and a smile, and blue shows Male. Every third face is young.
+
+    The last ten have neither hair colour, or both.
+    """
     kinds = (
         [(0, 1, 0)] * 46
         + [(0, 1, 1)] * 16
@@ -92,7 +98,7 @@ def celeba(table, pictures):
     for i, kind in enumerate(kinds, 1):
         save(pictures / f"{i:06}.jpg", (250 * kind[0], i, 250 * kind[2]), (178, 218))
         flags = np.full(40, -1)
-        flags[[8, 9, 20]] = 2 * np.array(kind) - 1
+        flags[[8, 9, 20, 31, 39]] = 2 * np.array([*kind, kind[0], i % 3 == 0]) - 1
         rows.append([f"{i:06}.jpg", *map(str, flags)])
     if table.suffix == ".csv":
         write_lines(table, [",".join(row) for row in [["image_id", *ATTRIBUTES], *rows]], "\r\n")

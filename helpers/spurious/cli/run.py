@@ -16,7 +16,7 @@ from spurious.cli.options import (
 )
 
 REFERENCE = (
-    "The reference model follows the attribute in {spurious_feature_score:.1%} of validation rows.\n"
+    "The reference follows the attribute in {spurious_feature_score:.1%} of validation rows.\n"
     "Its inferred minority is {minority_share:.1%} of the training rows, "
     "with recall {minority_recall:.1%} and precision {minority_precision:.1%}."
 )

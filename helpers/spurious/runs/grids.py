@@ -23,18 +23,22 @@ class Preset:
 
 
 def expand(**grid: Any) -> list[RunSpec]:
-    """Every combination of the settings given as lists.
+    """Every combination of the settings, and of the options, that are given as lists.
 
     Seeds vary slowest, so that a sweep which is stopped early has covered the grid evenly.
     """
+    if isinstance(grid.get("options"), dict):
+        grid["options"] = _combinations(grid["options"])
+    return list(dict.fromkeys(RunSpec(**point) for point in _combinations({"seed": 0} | grid)))
+
+
+def _combinations(grid: dict[str, Any]) -> list[dict[str, Any]]:
     axes = {name: value if isinstance(value, list) else [value] for name, value in grid.items()}
-    axes = {"seed": [0]} | axes
     if empty := [name for name, axis in axes.items() if not axis]:
         raise ValueError(f"{empty[0]} is an empty list")
     if (size := prod(map(len, axes.values()))) > MAX_RUNS:
         raise ValueError(f"the grid has {size:,} runs, and the limit is {MAX_RUNS:,}")
-    specs = (RunSpec(**dict(zip(axes, point, strict=True))) for point in product(*axes.values()))
-    return list(dict.fromkeys(specs))
+    return [dict(zip(axes, point, strict=True)) for point in product(*axes.values())]
 
 
 def preset_names() -> list[str]:
