@@ -10,10 +10,13 @@ from scipy.stats import ttest_rel
 from spurious.runs import RunSpec, load_preset, results, run
 from spurious.runs.comparisons import paired
 from spurious.runs.curves import Curve
+from spurious.runs.grids import preset_names
 from spurious.runs.store import FORMAT
 
 
-@pytest.mark.parametrize("name", ["forecast", "tuning", "separability-cpu"])
+@pytest.mark.parametrize(
+    "name", [name for name in preset_names() if not name.endswith(("smoke", "-paper"))]
+)
 def test_the_stored_results_cover_their_presets_and_come_from_committed_code(name):
     records = results.stored(name)
     assert len(records) == len(load_preset(name).specs)

@@ -9,7 +9,10 @@ FORM = "NOTEBOOK [-p NAME VALUE]..."
 
 
 def rerun(
-    words: Annotated[list[str], Argument(metavar=FORM, help="zeta-sweep, and its parameters.")],
+    words: Annotated[
+        list[str],
+        Argument(metavar=FORM, help="zeta-sweep or environment-inference, and parameters."),
+    ],
     output: Annotated[Path | None, Option(help="[default: NOTEBOOK-output.ipynb]")] = None,
 ) -> None:
     """Execute a rerun notebook with papermill, and save it with its figures.

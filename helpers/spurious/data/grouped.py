@@ -28,7 +28,7 @@ class Rows:
     def __getitem__(self, rows: Any) -> np.ndarray:
         return np.array(np.load(self.path, mmap_mode="r")[self.index[rows]])
 
-    def subset(self, rows: np.ndarray) -> "Rows":
+    def subset(self, rows: np.ndarray | slice) -> "Rows":
         return Rows(self.path, self.index[rows])
 
 
@@ -54,6 +54,13 @@ class GroupedData:
 
     def __len__(self) -> int:
         return len(self.label)
+
+    def take(self, rows: np.ndarray | slice) -> "GroupedData":
+        """Some of the rows, with all that belongs to them."""
+        x = self.x.subset(rows) if isinstance(self.x, Rows) else self.x[rows]
+        columns = (self.label, self.attribute, self.environment, self.auxiliary)
+        label, attribute, environment, auxiliary = (c if c is None else c[rows] for c in columns)
+        return GroupedData(x, label, attribute, environment, auxiliary, self.classes)  # type: ignore[arg-type]
 
     @property
     def group(self) -> np.ndarray:

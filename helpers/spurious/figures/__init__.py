@@ -3,7 +3,7 @@
 from spurious.figures.display import explore, show
 from spurious.figures.marks import Axis, Band, Guide, Heatmap, Line, Plot, Points
 from spurious.figures.sliders import Slider
-from spurious.figures.text import num, pct, table
+from spurious.figures.text import num, pct, source, table
 
 __all__ = [
     "Axis",
@@ -18,5 +18,6 @@ __all__ = [
     "num",
     "pct",
     "show",
+    "source",
     "table",
 ]

@@ -1,11 +1,15 @@
 """Numbers for the prose, tables, and labels. A label such as ``m_inv`` gets its subscript."""
 
 import html
+import inspect
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import isnan
+from textwrap import dedent
 from typing import Any, SupportsFloat
+
+from IPython.display import Markdown
 
 _SUBSCRIPT = re.compile(r"(?<!\w)([A-Za-zζτμ])_([a-z0-9]+)\b")
 
@@ -31,6 +35,11 @@ def num(value: SupportsFloat, spec: str = ".3g") -> Shown:
 
 def pct(value: SupportsFloat, decimals: int = 1) -> Shown:
     return num(value, f".{decimals}%")
+
+
+def source(*objects: Any) -> Markdown:
+    """The code of some functions or classes, as the package has it."""
+    return Markdown("\n".join(f"```python\n{dedent(inspect.getsource(o))}```" for o in objects))
 
 
 def to_html(text: str) -> str:

@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from spurious.runs import values
-from spurious.runs.grids import expand
+from spurious.runs.defaults import defaults_for
+from spurious.runs.grids import expand, load_preset
 from spurious.runs.spec import RunSpec
 from spurious.runs.store import Store
 
@@ -16,48 +17,106 @@ NETWORK_SETTINGS = (
 
 
 @dataclass(frozen=True)
-class ZetaSweep:
-    """What ``zeta-sweep.ipynb`` was asked to do."""
+class Job:
+    """What a rerun notebook was asked to do."""
 
     specs: list[RunSpec]
-    fit_zetas: list[float] | None
     store: Store
     device: str
     jobs: int
 
-    NAMES = (
-        *("dataset", "model", "methods", "zetas", "seeds", "fit_zetas", "store", "device", "jobs"),
-        *NETWORK_SETTINGS,
-    )
+    NAMES: ClassVar[tuple[str, ...]] = ("dataset", "methods", "seeds", "store", "device", "jobs")
 
     @classmethod
-    def read(cls, namespace: Mapping[str, Any]) -> "ZetaSweep":
+    def read(cls, namespace: Mapping[str, Any]) -> Self:
         """From a notebook's ``globals()``, or any mapping that has every parameter."""
         values.check_names("parameter", _injected(namespace), cls.NAMES)
         given = {name: _none_if_blank(namespace[name]) for name in cls.NAMES}
-        zetas = _ratios("zetas", given["zetas"])
-        fit_zetas = None if given["fit_zetas"] is None else _ratios("fit_zetas", given["fit_zetas"])
-        if fit_zetas and (len(fit_zetas) < 2 or not set(fit_zetas) <= set(zetas)):
-            raise ValueError(f"fit_zetas must be two or more of the zetas, {zetas}")
         if not (jobs := values.number("jobs", given["jobs"])).is_integer() or jobs < 1:
             raise ValueError(f"jobs must be a whole number from 1, not {jobs:g}")
         if given["store"] is None:
             raise ValueError("store must name a folder")
+        given["methods"] = list(
+            dict.fromkeys(map(str, values.several("methods", given["methods"])))
+        )
+        given["seeds"] = values.several("seeds", given["seeds"])
+        store, device = Store(str(given["store"])), str(given["device"])
+        return cls(store=store, device=device, jobs=int(jobs), **cls._own(given))
 
-        methods, seeds = (values.several(name, given[name]) for name in ("methods", "seeds"))
-        network = {name: given[name] for name in ("model", *NETWORK_SETTINGS)}
+    @classmethod
+    def _own(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """The specs, and any other field of this notebook's job."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ZetaSweep(Job):
+    fit_zetas: list[float] | None
+
+    NAMES = (*Job.NAMES, "model", "zetas", "fit_zetas", *NETWORK_SETTINGS)
+
+    @classmethod
+    def _own(cls, given: dict[str, Any]) -> dict[str, Any]:
+        zetas = _ratios("zetas", given["zetas"])
+        fit_zetas = None if given["fit_zetas"] is None else _ratios("fit_zetas", given["fit_zetas"])
+        if fit_zetas and (len(fit_zetas) < 2 or not set(fit_zetas) <= set(zetas)):
+            raise ValueError(f"fit_zetas must be two or more of the zetas, {zetas}")
+        network = {name: [given[name]] for name in ("model", *NETWORK_SETTINGS)}
         specs = []
-        for method in dict.fromkeys(map(str, methods)):
+        for method in given["methods"]:
             # Beside a network, logistic is a baseline to which the network's settings do not apply.
-            settings = {} if method == "logistic" and len(set(map(str, methods))) > 1 else network
+            settings = {} if method == "logistic" and len(given["methods"]) > 1 else network
             specs += expand(
                 dataset=[given["dataset"]],
                 method=method,
                 zeta=zetas,
-                seed=seeds,
-                **{name: [value] for name, value in settings.items()},
+                seed=given["seeds"],
+                **settings,
             )
-        return cls(specs, fit_zetas, Store(str(given["store"])), str(given["device"]), int(jobs))
+        return {"specs": specs, "fit_zetas": fit_zetas}
+
+
+@dataclass(frozen=True)
+class EnvironmentInference(Job):
+    """A setting or an option goes to the methods that use it. One that none uses is refused."""
+
+    SETTINGS = (
+        *("zeta", "conflict_ratio", "zeta_test", "rows", "image_size"),
+        *("model", "features", "width", "depth", *NETWORK_SETTINGS),
+    )
+    OPTIONS = (
+        *("penalty_weight", "warmup", "reference_epochs", "inference_steps"),
+        *("classifier_weight", "spurious_dims", "latent_dims"),
+    )
+    NAMES = (*Job.NAMES, "preset", "label_noises", *SETTINGS, *OPTIONS)
+
+    @classmethod
+    def _own(cls, given: dict[str, Any]) -> dict[str, Any]:
+        chosen = {name: given[name] for name in cls.SETTINGS if given[name] is not None}
+        lists = {
+            name.replace("noises", "noise"): values.several(name, given[name], decimals=True)
+            for name in ("label_noises", *cls.OPTIONS)
+            if given[name] is not None
+        }
+        if given["preset"] is not None:
+            if extra := [*chosen, *lists]:
+                raise ValueError(f"a preset fixes every setting, so {extra[0]} cannot be given too")
+            return {"specs": list(load_preset(str(given["preset"])).specs)}
+        specs, unused = [], {*chosen, *lists}
+        for method in given["methods"]:
+            model = None if method == "vae" else chosen.get("model")
+            known = defaults_for(str(given["dataset"]), method, model) | {"model": model}
+            settings = {k: [v] for k, v in chosen.items() if k in known} | {"model": [model]}
+            settings |= {k: v for k, v in lists.items() if k in known}
+            options = {k: v for k, v in lists.items() if k in known["options"]}
+            unused -= {*settings, *options}
+            grid = {"dataset": [given["dataset"]], "method": method, "seed": given["seeds"]}
+            specs += expand(**grid, **settings, options=options)
+        if unused:
+            raise ValueError(
+                f"{min(unused)} is not used by {', '.join(given['methods'])} on {given['dataset']}"
+            )
+        return {"specs": specs}
 
 
 def _ratios(name: str, value: Any) -> list[float]:

@@ -1,5 +1,5 @@
 # The default settings of an MLP on Li et al.'s data sets: for all methods, then for single ones.
-# Those for the digits were chosen on validation data, in the presets environments-tuning and environments-vae.
+# Those for the digits were chosen on validation data, as chapter 12 describes.
 colored-mnist-1:
   settings:
     {model: mlp, width: 128, depth: 2, optimiser: adam, lr: 0.004, weight_decay: 0.0022,
@@ -12,30 +12,37 @@ colored-mnist-1:
     vae: {epochs: 3}
     vae-eiil: {options: {reference_epochs: 3}}
     vae-balanced: {options: {reference_epochs: 3}}
-    disent: {batch_size: 256, epochs: 15, lr: 0.001, weight_decay: 0, selection: best-validation}
-    zin: {options: {splitter_lr: 0.05}}
+    disent: {batch_size: 256, epochs: 15, lr: 0.01, weight_decay: 0, selection: best-validation}
+    zin: {options: {splitter_lr: 0.01}}
 
 colored-mnist-2: &ten-colours
   settings:
     {model: mlp, width: 100, depth: 3, optimiser: adam, lr: 0.001, weight_decay: 0,
      batch_size: 256, epochs: 5, selection: best-validation}
-  options: {penalty_weight: 100, warmup: 0.2, classifier_weight: 100, spurious_dims: 3}
+  options: {penalty_weight: 10, warmup: 0.2, classifier_weight: 300, spurious_dims: 3}
   methods:
     erm: {epochs: 30}
     disent: {epochs: 25}
     vae: {epochs: 3}
-    vae-eiil: {options: {reference_epochs: 3}}
+    eiil: {options: {reference_epochs: 1}}
+    erm-balanced: {options: {reference_epochs: 1}}
+    vae-eiil: {options: {reference_epochs: 3, penalty_weight: 100}}
     vae-balanced: {options: {reference_epochs: 3}}
     oracle-eiil: {options: {reference_epochs: 2}}
+    zin: {options: {splitter_lr: 0.01}}
 
-mini-colored-mnist-2: *ten-colours
+# The same, with the VAE's λ scaled to a quarter of the pixels.
+mini-colored-mnist-2:
+  <<: *ten-colours
+  options: {penalty_weight: 10, warmup: 0.2, classifier_weight: 75, spurious_dims: 3}
 
-# ZIN's own settings. Nothing here has been tuned, or run on the real faces.
+# ZIN's and DisEnt's own settings, and a guess for the VAE. None was tuned or run on the real faces.
 celeba-smiling:
   settings:
     {model: mlp, features: resnet18, width: 16, depth: 1, optimiser: adam, lr: 0.005,
      weight_decay: 0.002, batch_size: 40000, epochs: 8500}
-  options: {penalty_weight: 10000, warmup: 0.941, spurious_dims: 3, latent_dims: 64}
+  options: {penalty_weight: 10000, warmup: 0.941,
+            classifier_weight: 1000, spurious_dims: 3, latent_dims: 64}
   methods:
     eiil: {options: {reference_epochs: 8500}}
     erm-balanced: {options: {reference_epochs: 8500}}

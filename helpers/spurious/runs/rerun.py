@@ -11,9 +11,12 @@ from spurious import data
 from spurious.runs import values
 from spurious.runs.bundled import NOTEBOOKS
 from spurious.runs.fitting import check_machine
-from spurious.runs.parameters import ZetaSweep
+from spurious.runs.parameters import EnvironmentInference, Job, ZetaSweep
 
-RERUNS = {"zeta-sweep": ZetaSweep}
+RERUNS: dict[str, type[Job]] = {
+    "zeta-sweep": ZetaSweep,
+    "environment-inference": EnvironmentInference,
+}
 
 
 def defaults(notebook: Path) -> dict[str, Any]:

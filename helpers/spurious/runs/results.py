@@ -25,6 +25,8 @@ DIAGNOSTICS = [
     "minority_recall",
     "minority_precision",
 ]
+# The options that also get a column of their own.
+OPTIONS = ["classifier_weight", "spurious_dims", "reference_epochs"]
 COLUMNS = [
     "dataset",
     "model",
@@ -46,6 +48,7 @@ COLUMNS = [
     "lr",
     "batch_size",
     "options",
+    *OPTIONS,
     *DIAGNOSTICS,
     "flags",
     "seconds",
@@ -110,6 +113,7 @@ def _row(record: Record, selection: str | None) -> dict[str, Any]:
     return {
         "label_noise": 0.0,
         **spec,
+        **{name: spec["options"].get(name) for name in OPTIONS},
         "options": " ".join(f"{name}={value:g}" for name, value in spec["options"].items()),
         "accuracy": result["test"]["accuracy"],
         "worst_group_accuracy": result["test"]["worst_group_accuracy"],

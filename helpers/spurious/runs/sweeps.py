@@ -34,6 +34,11 @@ class Outcome:
     records: list[Record]
     failures: dict[RunSpec, str]
 
+    @property
+    def warnings(self) -> list[str]:
+        """The distinct messages of the records' flags."""
+        return list(dict.fromkeys(m for record in self.records for m in record["flags"].values()))
+
     def check(self) -> None:
         """Raise ``ValueError`` if any run failed, with each distinct reason once."""
         if self.failures:

@@ -22,17 +22,13 @@ def summary(preset: Preset, records: list[Record], selection: str | None = None)
     ratio's mean over the seeds. ``paper`` is what the paper prints for its own schedule.
     """
     runs = frame(records, selection).set_index("key")
-    cells = defaultdict(list)
-    for spec in preset.specs:
-        cells[spec_key(_setting(spec))].append(spec)
-    firsts = [specs[0] for specs in cells.values()]
     rows = []
-    for specs in cells.values():
+    for names, specs in _cells(preset):
         spec, done = specs[0], runs.loc[[s.key for s in specs if s.key in runs.index]]
         flags = Counter(" ".join(done["flags"]).split())
         rows.append(
-            {name: getattr(spec, name) for name in NAMES}
-            | {"setting": _difference(spec, firsts), "runs": f"{len(done)} of {len(specs)}"}
+            names
+            | {"runs": f"{len(done)} of {len(specs)}"}
             | (_figures(done) if len(done) else dict.fromkeys(_FIGURES, "not run"))
             | {
                 "paper": published.accuracy(spec),
@@ -40,14 +36,47 @@ def summary(preset: Preset, records: list[Record], selection: str | None = None)
                 "flags": ", ".join(f"{flag} ({count})" for flag, count in flags.items()),
             }
         )
-    table = pd.DataFrame(rows)
-    return table.loc[:, (table.notna() & (table != "")).any()]
+    return _without_blanks(pd.DataFrame(rows))
+
+
+def references(preset: Preset, records: list[Record]) -> pd.DataFrame:
+    """For each setting that has a reference model, the means of that model's diagnostics."""
+    found = {
+        spec_key(r["spec"]): r["diagnostics"]
+        for r in records
+        if "minority_share" in r["diagnostics"]
+    }
+    rows = [
+        names | pd.DataFrame(done).mean().to_dict()
+        for names, specs in _cells(preset)
+        if (done := [found[spec.key] for spec in specs if spec.key in found])
+    ]
+    return _without_blanks(pd.DataFrame(rows))
 
 
 def as_fractions(table: pd.DataFrame) -> pd.DataFrame:
     """A ``summary`` for programs: fractions in place of percent, and NaN for "not run"."""
     names = [name for name in (*_FIGURES, "paper") if name in table]
     return table.assign(**{n: pd.to_numeric(table[n], errors="coerce") / 100 for n in names})
+
+
+def _cells(preset: Preset) -> list[tuple[dict[str, str], list[RunSpec]]]:
+    """The specs that differ only in ratio and seed, and the columns that name them."""
+    cells = defaultdict(list)
+    for spec in preset.specs:
+        cells[spec_key(_setting(spec))].append(spec)
+    firsts = [specs[0] for specs in cells.values()]
+    return [
+        (
+            {n: getattr(specs[0], n) for n in NAMES} | {"setting": _difference(specs[0], firsts)},
+            specs,
+        )
+        for specs in cells.values()
+    ]
+
+
+def _without_blanks(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table.notna() & (table != "")).any()]
 
 
 def _figures(runs: pd.DataFrame) -> dict[str, float]:

@@ -1,9 +1,20 @@
 description: Every method on the embedded digits, to check an installation.
-shared:
-  dataset: mini-mnist-3v5
-  zeta: [0.99, 0.9]
 grids:
-  - method: logistic
-  - method: [erm, separability, group-dro, group-dro-memoryless]
+  - {dataset: mini-mnist-3v5, zeta: [0.99, 0.9], method: logistic}
+  - dataset: mini-mnist-3v5
+    zeta: [0.99, 0.9]
+    method: [erm, separability, group-dro, group-dro-memoryless]
     model: small-cnn
     epochs: 5
+  # A weak shortcut and clean labels, so that a few steps are enough.
+  - &easy
+    dataset: colored-mnist-1
+    zeta: 0.6
+    zeta_test: 0.5
+    label_noise: 0
+    rows: 4000
+    method: [irm, zin, balanced, oracle-eiil, vae-eiil, vae-balanced]
+    width: 32
+    epochs: 50
+  - {<<: *easy, method: [eiil, erm-balanced], options: {reference_epochs: 2}}
+  - {<<: *easy, method: disent, epochs: 10}

@@ -1,0 +1,90 @@
+"""Plots and tables of the runs on Li et al.'s data sets. Bars span the seeds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from spurious.figures.marks import Axis, Line, Mark, Plot, Points
+from spurious.runs import Record, results
+
+NAMES = {
+    "accuracy": "test accuracy",
+    "train_accuracy": "training accuracy",
+    "validation_accuracy": "validation accuracy",
+    "worst_group_accuracy": "worst-group accuracy",
+    "spurious_feature_score": "spurious feature score",
+    "minority_recall": "recall of the conflicts",
+    "minority_precision": "precision of the inferred minority",
+}
+AXES = {
+    "label_noise": Axis("label noise", percent=True),
+    "classifier_weight": Axis("the classifier's weight λ"),
+    "spurious_dims": Axis("size of z_s"),
+    "reference_epochs": Axis("epochs of the reference", scale="log"),
+}
+SHARE = (-0.03, 1.03)
+
+
+def series(runs: pd.DataFrame, x: str, figure: str, label: str, role: str) -> list[Mark]:
+    """One figure's mean over the seeds, against the column ``x``."""
+    table = runs.groupby(x)[figure].agg(["mean", "min", "max"]).dropna()
+    if table.empty:
+        return []
+    return [
+        Line(table.index, table["mean"], role=role, width=1.2),
+        Points(table.index, table["mean"], label, role, 8, table["min"], table["max"]),
+    ]
+
+
+def axis(runs: pd.DataFrame, x: str) -> Axis:
+    is_log = x == "classifier_weight" and runs[x].min() > 0
+    return replace(AXES[x], scale="log") if is_log else AXES[x]
+
+
+def against(runs: pd.DataFrame, figure: str, x: str, *extra: Mark) -> Plot:
+    """One figure against one setting, for each method in ``runs`` that has it."""
+    marks = [
+        mark
+        for method, rows in runs.groupby("method", sort=False)
+        for mark in series(rows, x, figure, method, method)
+    ]
+    return Plot(*extra, *marks, x=axis(runs, x), y=Axis(NAMES[figure], SHARE, percent=True))
+
+
+def learning_curves(records: Sequence[Record], split: str = "test") -> Plot:
+    """Accuracy as training goes on, with a line for each run."""
+    marks, named = [], set()
+    for record in filter(lambda record: record["history"], records):
+        method, history = record["spec"]["method"], record["history"]
+        points = [e["epoch"] for e in history], [e[split]["accuracy"] for e in history]
+        marks.append(Line(*points, "" if method in named else method, method))
+        named.add(method)
+    name = f"{'training' if split == 'train' else split} accuracy"
+    return Plot(*marks, x=Axis("epoch"), y=Axis(name, SHARE, percent=True))
+
+
+def overview(records: Sequence[Record]) -> dict[str, list[Plot]]:
+    """For each data set: accuracy against every setting that varies, or else against the epoch."""
+    plots = {}
+    for name, runs in results.frame(records).groupby("dataset", sort=False):
+        own = [records[i] for i in runs.index]
+        varying = [x for x in AXES if runs.groupby("method")[x].nunique().max() > 1]
+        plots[name] = [against(runs, "accuracy", x) for x in varying] or [
+            learning_curves(own, split) for split in ("train", "test")
+        ]
+    return plots
+
+
+def spread(values: pd.Series, scale: float = 100, digits: str = ".1f") -> str:
+    """The mean and, given several values, their standard deviation."""
+    if (values := values.dropna() * scale).empty:
+        return ""
+    return format(values.mean(), digits) + f" ± {values.std():{digits}}" * (len(values) > 1)
+
+
+def by_method(runs: pd.DataFrame, figures: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+    """A table's row for each method. ``figures`` maps a column's heading to its figure."""
+    for method, rows in runs.groupby("method", sort=False):
+        yield {"method": method} | {name: spread(rows[figure]) for name, figure in figures.items()}
