@@ -15,6 +15,13 @@ parts:
       - file: notebooks/06-data-with-a-dial
       - file: notebooks/07-forecasting
       - file: notebooks/08-regularizer
+  - caption: III. Without group labels
+    numbered: 1
+    chapters:
+      - file: notebooks/09-invariant-risk
+      - file: notebooks/10-inferring-environments
+      - file: notebooks/11-vae-reference
+      - file: notebooks/12-comparison
   - caption: Appendices
     chapters:
       - file: book/claims
