@@ -77,9 +77,9 @@ def overview(records: Sequence[Record]) -> dict[str, list[Plot]]:
     return plots
 
 
-def spread(values: pd.Series, scale: float = 100, digits: str = ".1f") -> str:
+def spread(values: Any, scale: float = 100, digits: str = ".1f") -> str:
     """The mean and, given several values, their standard deviation."""
-    if (values := values.dropna() * scale).empty:
+    if (values := pd.Series(values, dtype=float).dropna() * scale).empty:
         return ""
     return format(values.mean(), digits) + f" ± {values.std():{digits}}" * (len(values) > 1)
 
