@@ -106,7 +106,8 @@ def test_a_method_that_does_not_fit_the_data_is_explained(cli, words, cause):
 
 def test_the_vae_reference_rescues_ten_colours_from_erms_shortcut(cli):
     words = ["--dataset", "mini-colored-mnist-2", "--set", "rows=20000", "--epochs", 2, "--json"]
-    erm, ours = (json.loads(cli("run", "--method", m, *words)[1]) for m in ("erm", "vae-eiil"))
+    methods = (["erm"], ["vae-eiil", "--option", "penalty_weight=10"])
+    erm, ours = (json.loads(cli("run", "--method", *m, *words)[1]) for m in methods)
     assert len(ours["test"]["groups"]) == 100
     assert ours["test"]["accuracy"] > erm["test"]["accuracy"] + 0.1
 

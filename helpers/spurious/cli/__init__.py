@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from spurious import __version__
-from spurious.cli import data, forecast, rerun, run, sweep, table
+from spurious.cli import data, forecast, repeat, rerun, run, sweep, table
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,6 +20,7 @@ app.command()(run.run)
 app.command()(sweep.sweep)
 app.command()(table.table)
 app.command()(table.export)
+app.command()(repeat.repeat)
 app.command(context_settings={"ignore_unknown_options": True})(rerun.rerun)
 app.command()(forecast.forecast)
 app.add_typer(data.app, name="data")

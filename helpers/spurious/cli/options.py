@@ -2,9 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from spurious.runs import Preset
 
 PresetName = Annotated[
     str, typer.Argument(metavar="PRESET", help="A preset's name, or a YAML file.")
@@ -13,12 +16,53 @@ StoreFolder = Annotated[Path, typer.Option(help="The folder that holds the runs.
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Precision = Annotated[str, typer.Option(help="auto, float32 or bfloat16.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Methods = Annotated[
+    list[str] | None,
+    typer.Option(help="In place of the preset's methods: a name, or FILE.py:Class. Repeatable."),
+]
+AddedMethods = Annotated[
+    list[str] | None, typer.Option(help="Beside the preset's methods. Repeatable.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUES", help="Replace a setting, as in seed=0,1,2."),
+]
+MethodOptions = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUES", help="For the methods that have it, as in eta=0.01,0.1."),
+]
 
 DEFAULT_STORE = Path("spurious-runs")
 
 
 def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, indent=2, allow_nan=False))
+
+
+def preset(
+    name: str,
+    methods: list[str] | None,
+    added: list[str] | None,
+    settings: list[str] | None,
+    options: list[str] | None,
+) -> "Preset":
+    """A preset with the command line's changes."""
+    from spurious.runs import load_preset, values
+    from spurious.runs.overrides import Overrides
+
+    changes = (
+        {k: values.several(k, v, decimals=k in ("zeta", "lr")) for k, v in pairs(texts).items()}
+        for texts in (settings, options)
+    )
+    names = (
+        [n for text in texts or [] for n in values.several("method", text)]
+        for texts in (methods, added)
+    )
+    return load_preset(name, Overrides(next(names), next(names), next(changes), next(changes)))
+
+
+def pairs(texts: list[str] | None) -> dict[str, str]:
+    return dict(split_pair(text, "=", "NAME=VALUE") for text in texts or [])
 
 
 def split_pair(text: str, separator: str, form: str) -> tuple[str, str]:

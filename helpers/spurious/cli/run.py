@@ -11,8 +11,8 @@ from spurious.cli.options import (
     Device,
     Precision,
     StoreFolder,
+    pairs,
     print_json,
-    split_pair,
 )
 
 REFERENCE = (
@@ -24,9 +24,11 @@ REFERENCE = (
 
 def run(
     dataset: Annotated[
-        str, Option(help="Such as mini-mnist-3v5, cifar-watermark or colored-mnist-1.")
+        str, Option(help="Such as mini-mnist-3v5 or colored-mnist-1, or your own .npz or folder.")
     ],
-    method: Annotated[str, Option(help="Such as logistic, erm, group-dro, irm or vae-eiil.")],
+    method: Annotated[
+        str, Option(help="Such as logistic, erm, group-dro or vae-eiil, or FILE.py:Class.")
+    ],
     model: Annotated[str | None, Option(help="Such as mlp, small-cnn or resnet18.")] = None,
     zeta: Annotated[
         str | None, Option(metavar="FLOAT", help="The training ratio. [default: by data set]")
@@ -57,10 +59,7 @@ def run(
         "seed": seed,
         "epochs": epochs,
     }
-    settings, options = (
-        dict(split_pair(t, "=", "NAME=VALUE") for t in texts or []) for texts in (setting, option)
-    )
-    spec = runs.RunSpec(**(flags | {"options": options} | settings))
+    spec = runs.RunSpec(**(flags | {"options": pairs(option)} | pairs(setting)))
     record = runs.run(spec, store, device=device, precision=precision, progress=sys.stderr.isatty())
     for message in record["flags"].values():
         print(f"Warning: {message}", file=sys.stderr)
@@ -70,6 +69,9 @@ def run(
     print(
         spec, f"(epoch {record['epoch']}, by the rule {spec.selection})" if spec.selection else ""
     )
+    for kind in ("labels", "attributes"):
+        if names := record["data"].get(kind):
+            print(f"The {kind} are", ", ".join(f"{i}: {name}" for i, name in enumerate(names)))
     print(_report(record["test"]))
     if "reference" in record:
         print(REFERENCE.format(**record["diagnostics"]))

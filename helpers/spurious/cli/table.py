@@ -7,8 +7,10 @@ from typing import Annotated
 
 from typer import Option
 
+from spurious.cli import options
 from spurious.cli.options import DEFAULT_STORE, AsJson, PresetName, StoreFolder, print_json
 
+LISTED = 10
 LEGEND = (
     "Test accuracy in percent, averaged over ratios and seeds. sd_seeds and sd_zetas are its\n"
     "spread over each. paper is what Wang and Wang (Table 1: eight ratios, ten seeds, 200 epochs)\n"
@@ -30,27 +32,42 @@ def table(
             "or oracle-best-test."
         ),
     ] = None,
+    method: options.Methods = None,
+    add_method: options.AddedMethods = None,
+    setting: options.Settings = None,
+    option: options.MethodOptions = None,
+    missing: Annotated[bool, Option("--missing", help="List every missing run.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show a preset's results beside the paper's."""
-    from spurious.runs import Store, formats, load_preset, results, tables
+    from spurious.runs import Store, formats, results, tables
 
-    preset = load_preset(name)
+    preset = options.preset(name, method, add_method, setting, option)
     if store:
-        records = results.from_store(preset, Store(store))
+        done = results.frame(Store(store).find(preset.specs), selection)
     else:
-        records = results.stored(preset) if results.stored_path(preset).exists() else []
-    rows = results.frame(records, selection) if runs else tables.summary(preset, records, selection)
+        has_results = results.stored_path(preset).exists()
+        done = results.frame(results.stored(preset) if has_results else [], selection)
+    rows = done if runs else tables.summarise(preset, done, selection)
+    keys = set(done["key"])
+    absent = [spec for spec in preset.specs if spec.key not in keys]
     if as_json:
         rows = rows if runs else tables.as_fractions(rows)
-        print_json({"preset": preset.name, "rows": json.loads(rows.to_json(orient="records"))})
+        listed = json.loads(rows.to_json(orient="records"))
+        print_json({"preset": preset.name, "rows": listed, "missing": list(map(str, absent))})
     else:
         print(formats.render(rows, form, ".6g" if runs else ".2f"))
         if form == "text" and not runs:
             print(f"\n{preset.name}: {preset.description}\n{LEGEND}")
-    if missing := len(preset.specs) - len(records):
+    if absent:
         where = store or "the book's results; name your own with --store"
-        print(f"{missing:,} of {len(preset.specs):,} runs are not in {where}.", file=sys.stderr)
+        lines = [f"{len(absent):,} of {len(preset.specs):,} runs are not in {where}:"]
+        for spec in absent if missing else absent[:LISTED]:
+            reason = store and Store(store).failure(spec)
+            lines.append(f"  {spec}" + f" (failed: {reason})" * bool(reason))
+        if len(absent) > LISTED and not missing:
+            lines.append("  … --missing lists them all")
+        print("\n".join(lines), file=sys.stderr)
 
 
 def export(

@@ -1,11 +1,20 @@
 """Data sets with a dial: each is built at the correlation ratio ζ that you ask for.
 
 ``sources`` finds, verifies and fetches the public data. The builders beside this file add the
-shortcut, and ``catalog`` gives each result its name.
+shortcut, and ``catalog`` gives each result its name. ``own`` reads a user's files.
 """
 
-from spurious.data.catalog import Dataset, dataset, load
+from spurious.data.catalog import Dataset, dataset, load, own_path
 from spurious.data.grouped import GroupedData, Splits
 from spurious.data.sources.folders import DataError, MissingData
 
-__all__ = ["DataError", "Dataset", "GroupedData", "MissingData", "Splits", "dataset", "load"]
+__all__ = [
+    "DataError",
+    "Dataset",
+    "GroupedData",
+    "MissingData",
+    "Splits",
+    "dataset",
+    "load",
+    "own_path",
+]

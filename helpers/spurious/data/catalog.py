@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from spurious.data import birds, cifar, colored_mnist, faces, smiles
@@ -27,7 +28,8 @@ class Dataset:
     zeta: float = 0.95
     zeta_is_fixed: bool = False
     standardise: bool = False  # whether networks scale each channel as for ImageNet
-    classes: int = 2
+    model: str = "small-cnn"  # the default
+    names: Mapping[str, list[str]] | None = None  # of the classes and attribute values
 
     def check_zeta(self, name: str, zeta: float) -> None:
         if not 0 <= zeta <= 1:
@@ -45,7 +47,7 @@ class Dataset:
 
 
 DATASETS = {
-    "gaussian": Dataset(gaussian, settings={"m_inv": 2.0, "m_spur": 3.0}),
+    "gaussian": Dataset(gaussian, settings={"m_inv": 2.0, "m_spur": 3.0}, model="mlp"),
     "cifar-concat": Dataset(lambda *args: cifar.concat(cifar10.read(), *args), (cifar10.CIFAR10,)),
     "cifar-watermark": Dataset(
         lambda *args: cifar.watermark(cifar10.read(), *args), (cifar10.CIFAR10,)
@@ -72,14 +74,12 @@ DATASETS = {
         (mnist.MNIST,),
         {"rows": 55_000},
         zeta=0.99,
-        classes=10,
     ),
     "mini-colored-mnist-2": Dataset(
         lambda *args, rows: colored_mnist.ten_colours(mini.read(), *args, rows=rows),
         (mini.MINI,),
         {"rows": 55_000},
         zeta=0.99,
-        classes=10,
     ),
     "celeba-smiling": Dataset(
         smiles.smiling,
@@ -93,6 +93,7 @@ DATASETS = {
 SOURCES = {source.name: source for source in (mini.MINI, mnist.MNIST, mnist.FASHION)} | {
     source.name: source for entry in DATASETS.values() for source in entry.sources
 }
+_DOMINOES = r"(mini-mnist|mnist|fashion)-([0-9])v([0-9])"
 _DOMINO_IMAGES: dict[str, Callable[[], Images]] = {
     "mini-mnist": mini.read,
     "mnist": partial(mnist.read, "mnist"),
@@ -100,13 +101,25 @@ _DOMINO_IMAGES: dict[str, Callable[[], Images]] = {
 }
 
 
+def own_path(name: str) -> Path | None:
+    """The file or folder, if the name is a path and not one of our data sets."""
+    if name in DATASETS or re.fullmatch(_DOMINOES, name):
+        return None
+    path = Path(name).expanduser()
+    return path.resolve() if re.search(r"[./\\]", name) or (name and path.is_dir()) else None
+
+
 def dataset(name: str) -> Dataset:
-    """The data set of that name. Dominoes exist for any two classes, as in ``mnist-4v9``."""
+    """The data set of that name or path. Dominoes take any two classes, as in ``mnist-4v9``."""
+    if path := own_path(name):
+        from spurious.data.own.entry import own_dataset
+
+        return own_dataset(path)
     if name == "mini-colored-mnist-1":
         raise ValueError("colored-mnist-1 is always built from the embedded digits; drop the mini-")
     if name in DATASETS:
         return DATASETS[name]
-    if match := re.fullmatch(r"(mini-mnist|mnist|fashion)-([0-9])v([0-9])", name):
+    if match := re.fullmatch(_DOMINOES, name):
         source, classes = match[1], (int(match[2]), int(match[3]))
         if classes[0] == classes[1]:
             raise ValueError(f"{name} needs two different classes")
@@ -116,7 +129,7 @@ def dataset(name: str) -> Dataset:
     hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name.lower(), names, 1))
     raise ValueError(
         f"unknown data set {name!r}.{hint} Choose from {', '.join(names)}; "
-        "dominoes take any two classes from 0 to 9"
+        "dominoes take any two classes from 0 to 9. For your own data, give its path"
     )
 
 

@@ -88,8 +88,8 @@ def ten_colours(images: Images, zeta: float, seed: int, *, rows: int) -> Splits:
             colour[odd] = (d + np.resize(rng.permutation(9) + 1, len(odd))) % 10
         tint = (COLOURS[colour] + rng.normal(0, COLOUR_NOISE, (len(x), 3))).clip(0, 1)
         environment = (colour != label).astype(int)
-        extra = (environment, time_stamps(environment, rng)) if i == 1 else (None, None)
-        splits.append(GroupedData(_paint(x, tint), label, colour, *extra, classes=10))
+        known, stamps = (environment, time_stamps(environment, rng)) if i == 1 else (None, None)
+        splits.append(GroupedData(_paint(x, tint), label, colour, known, stamps, classes=10))
     return Splits(*splits)
 
 

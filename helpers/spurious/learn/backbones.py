@@ -1,9 +1,11 @@
 """ResNet-18, VGG-16 and AlexNet, cut where Wang and Wang's release cuts them."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 
-from spurious.data.sources.folders import MissingData, find
+from spurious.data.sources.folders import MissingData, find, is_offline
 
 # name: (width of the pooled features, smallest side of an input, ImageNet weights)
 BACKBONES = {
@@ -49,8 +51,13 @@ def imagenet_weights(name: str) -> dict[str, Tensor]:
             origin = str(own[0])
             return load_file(origin)
         if name == "resnet18":
-            return load_file(hf_hub_download(origin, "model.safetensors"))
-        return dict(models.get_weight(origin).get_state_dict(check_hash=True, weights_only=True))
+            return load_file(
+                hf_hub_download(origin, "model.safetensors", local_files_only=is_offline())
+            )
+        weights = models.get_weight(origin)
+        if is_offline():  # raises if they are not in the cache
+            Path(torch.hub.get_dir(), "checkpoints", Path(weights.url).name).stat()
+        return dict(weights.get_state_dict(check_hash=True, weights_only=True))
     except Exception as error:  # each library has error types of its own
         raise MissingData(
             f"could not load the ImageNet weights of {name} ({origin}): {type(error).__name__}. "

@@ -1,5 +1,6 @@
 """Save and restore all that training needs to continue as if it had never stopped."""
 
+import io
 import pickle
 import warnings
 from pathlib import Path
@@ -14,8 +15,13 @@ def save(
     path: Path, parts: dict[str, Any], generator: torch.Generator, fit: dict[str, Any]
 ) -> None:
     state = {name: part.state_dict() for name, part in parts.items()}
-    with atomic(path) as partial, partial.open("wb") as file:
-        torch.save({**state, "generator": generator.get_state(), "fit": fit}, file)
+    content = io.BytesIO()  # torch would report a full disk as some other error
+    torch.save({**state, "generator": generator.get_state(), "fit": fit}, content)
+    try:
+        with atomic(path) as partial:
+            partial.write_bytes(content.getbuffer())
+    except OSError as error:
+        warnings.warn(f"training goes on without a new checkpoint: {error.strerror}", stacklevel=2)
 
 
 def restore(path: Path | None, parts: dict[str, Any], generator: torch.Generator) -> dict[str, Any]:

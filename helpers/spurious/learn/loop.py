@@ -1,5 +1,6 @@
 """The one training loop: epochs, evaluation, the choice of an epoch, and checkpoints."""
 
+import os
 import time
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -23,7 +24,7 @@ from spurious.learn.networks import build_network, seeded
 from spurious.learn.steps import Trainer, Training, evaluate, outputs
 from spurious.selection import select
 
-CHECKPOINT_SECONDS = 30
+CHECKPOINT_SECONDS = float(os.environ.get("SPURIOUS_CHECKPOINT_SECONDS", 30))
 EVALUATIONS = 25  # of a run in which an epoch is one step. Others are evaluated after each epoch.
 
 
@@ -56,6 +57,18 @@ def network_for(
         )
 
 
+def set_up(
+    network: nn.Module, method: Method, splits: Splits, training: Training, hardware: Hardware
+) -> tuple[Trainer, dict[str, DeviceData]]:
+    """Move everything to the device, and prepare the method."""
+    network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    with seeded(training.seed):
+        method.prepare(describe(method, splits.train))
+    method.to(hardware.device)
+    data = {name: DeviceData(split, hardware.device) for name, split in splits._asdict().items()}
+    return Trainer(network, method, data["train"], training, hardware), data
+
+
 def fit(
     network: nn.Module,
     method: Method,
@@ -70,12 +83,7 @@ def fit(
     With ``checkpoint``, the state is saved there as epochs end, and a later call continues from it.
     """
     hardware = hardware or choose()
-    network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    with seeded(training.seed):
-        method.prepare(describe(method, splits.train))
-    method.to(hardware.device)
-    data = {name: DeviceData(split, hardware.device) for name, split in splits._asdict().items()}
-    trainer = Trainer(network, method, data["train"], training, hardware)
+    trainer, data = set_up(network, method, splits, training, hardware)
     parts = {"network": network, "method": method, "optimiser": trainer.optimiser}
     result = Fit(**checkpoints.restore(checkpoint, parts, trainer.generator))
     saved = time.monotonic()

@@ -56,7 +56,7 @@ class Trainer:
             side.get("environment", side.get("group")) if method.balanced_batches else None
         )
         self.generator = torch.Generator().manual_seed(training.seed)
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": network.parameters()},
             {"params": method.parameters(), "lr": method.lr or training.lr},
         ]
@@ -74,26 +74,29 @@ class Trainer:
     def epoch(self, epoch: int, tally: Tally | None) -> None:
         """One pass over the rows. Nothing in it reads a value back from the device."""
         self.network.train()
-        data, batches = self.data, self._batches()
+        batches = self.batches()
         for i, rows in enumerate(batches):
             progress = ((epoch - 1) * len(batches) + i) / (self.training.epochs * len(batches))
-            with self.hardware.autocast():
-                output = self.whole() if self.is_whole else self.network(data.inputs(rows))
-            rows = rows.to(self.hardware.device)
-            side = {name: values[rows] for name, values in self.side.items()}
-            batch = Batch(data.label[rows], rows, progress, self.is_whole, side)
-            self._step(self.method.loss(output, batch), progress)
-            if tally:
-                tally.add(output, batch.label, data.group[rows])
+            self.step(rows, progress, tally)
 
-    def _batches(self) -> list[Tensor]:
+    def step(self, rows: Tensor, progress: float, tally: Tally | None) -> None:
+        with self.hardware.autocast():
+            output = self.whole() if self.is_whole else self.network(self.data.inputs(rows))
+        rows = rows.to(self.hardware.device)
+        side = {name: values[rows] for name, values in self.side.items()}
+        batch = Batch(self.data.label[rows], rows, progress, self.is_whole, side)
+        self._descend(self.method.loss(output, batch), progress)
+        if tally:
+            tally.add(output, batch.label, self.data.group[rows])
+
+    def batches(self) -> list[Tensor]:
         rows = len(self.data.label)
         if self.is_whole:
             return [torch.arange(rows, device=self.hardware.device)]
         order = epoch_order(rows, self.strata, self.generator)
         return self.data.batches(order, self.training.batch_size)
 
-    def _step(self, loss: Tensor, progress: float) -> None:
+    def _descend(self, loss: Tensor, progress: float) -> None:
         factors = self.method.schedule(progress)
         self.optimiser.param_groups[0].update(
             lr=self.training.lr * factors.lr,

@@ -50,7 +50,7 @@ class _Chunked(Output):
         vars(self).update(logits=logits, chunks=chunks)
 
     @cached_property
-    def embedding(self) -> Tensor:  # type: ignore[override]
+    def embedding(self) -> Tensor:
         return torch.cat(self.chunks).float()
 
 
@@ -75,5 +75,5 @@ class _Product(torch.autograd.Function):
         return (x @ weight).add_(bias)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None, None]:
         return ctx.transposed @ grad.contiguous(), grad.sum(0), None, None

@@ -8,7 +8,7 @@ import yaml
 
 from spurious import data
 from spurious.runs import values
-from spurious.runs.methods import METHODS, MODELS, PRETRAINABLE
+from spurious.runs.methods import MODELS, PRETRAINABLE, method_entry
 
 TRAINING: dict[str, Any] = {
     "epochs": 15,
@@ -30,11 +30,12 @@ def _recipes() -> dict[str, Any]:
 def defaults_for(dataset: str, method: str, model: str | None) -> dict[str, Any]:
     """A default of None marks a setting that may be given, but is left out of a spec otherwise."""
     entry = data.dataset(dataset)
-    values.check_names("method", [method], METHODS)
+    chosen = method_entry(method)
     recipe = _recipes().get(dataset, {}) if model in (None, "mlp", "linear", "vae") else {}
     own = recipe.get("methods", {}).get(method, {})
-    options = METHODS[method].options
-    tuned = {k: v for k, v in recipe.get("options", {}).items() if k in options}
+    options = chosen.options
+    tunable = options.keys() - chosen.own.kinds.keys() if chosen.own else options
+    tuned = {k: v for k, v in recipe.get("options", {}).items() if k in tunable}
     base = {"zeta": entry.zeta, "seed": 0, **entry.settings}
     base["options"] = options | tuned | own.get("options", {})
     if method == "vae":
@@ -47,7 +48,7 @@ def defaults_for(dataset: str, method: str, model: str | None) -> dict[str, Any]
             raise ValueError(f"logistic is a linear model; to train {model}, use the method erm")
         return base | {"model": "linear", "features": None}
 
-    found = TRAINING | {"model": "small-cnn" if entry.sources else "mlp", "features": None}
+    found = TRAINING | {"model": entry.model, "features": None}
     found |= {"width": None, "depth": None} | recipe.get("settings", {}) | own | base
     found["model"] = model or found["model"]
     if found["model"] != "mlp":

@@ -10,7 +10,7 @@ import numpy as np
 
 from spurious import data
 from spurious.metrics import group_report, reweighted_accuracy
-from spurious.runs import fitting, references
+from spurious.runs import fitting, own_methods, references
 from spurious.runs.provenance import commit
 from spurious.runs.spec import RunSpec
 from spurious.runs.store import FORMAT, Record, Store
@@ -32,7 +32,12 @@ def run(
     dataset = data.dataset(spec.dataset)
     dataset.require()
     store = Store(store) if isinstance(store, str | Path) else store
-    return Runner(store, dataset.fingerprint(), device, precision, progress).record(spec)
+    try:
+        return Runner(store, dataset.fingerprint(), device, precision, progress).record(spec)
+    except Exception as error:
+        if message := own_methods.explain(error, spec.method.rpartition(":")[0]):
+            raise ValueError(message) from error
+        raise
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,6 @@ class Runner:
             if logits is not None:
                 self.store.put_logits(spec, self.fingerprint, logits)
             self.store.put(spec, record)
-            checkpoint.unlink(missing_ok=True)
         return record, logits
 
     def _train(self, spec: RunSpec, checkpoint: Path | None) -> tuple[Record, Any]:
@@ -88,7 +92,7 @@ class Runner:
             fitted = fitting.fit_network(spec, splits, hardware, checkpoint, self.progress)
         record = _record(spec, splits, fitted, self.fingerprint, time.perf_counter() - started)
         if first:
-            part = splits.train.environment == 1
+            part = np.asarray(splits.train.environment) == 1
             record["diagnostics"] |= reference["diagnostics"]
             record["diagnostics"] |= references.overlap(part, splits.train.conflicts)
             record["reference"] = {name: reference[name] for name in ("spec", "seconds")}
@@ -105,6 +109,7 @@ def _record(
             "fingerprint": fingerprint,
             "zeta": splits.train.zeta,
             "counts": {name: split.counts.tolist() for name, split in splits._asdict().items()},
+            **(data.dataset(spec.dataset).names or {}),
         },
         **{name: _report(splits, name, p) for name, p in fitted.predictions.items()},
         "epoch": fitted.epoch,

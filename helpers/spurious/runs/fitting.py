@@ -12,7 +12,7 @@ import numpy as np
 from spurious.data import GroupedData, Splits, dataset
 from spurious.runs import references
 from spurious.runs.defaults import TRAINING
-from spurious.runs.methods import METHODS, REFERENCES
+from spurious.runs.methods import REFERENCES
 from spurious.runs.provenance import versions
 from spurious.runs.spec import RunSpec
 
@@ -39,9 +39,13 @@ class Fitted:
     train_logits: np.ndarray | None = None  # of a model that can serve as a reference
 
 
+def needs_torch(spec: RunSpec) -> bool:
+    return spec.method != "logistic" or spec.features not in (None, "none")
+
+
 def check_machine(spec: RunSpec, device: str, precision: str) -> None:
     """Refuse a run that this machine cannot do, before any data is built."""
-    if spec.method == "logistic" and spec.features in (None, "none"):
+    if not needs_torch(spec):
         return
     if find_spec("torch") is None:
         raise ValueError(
@@ -93,6 +97,26 @@ def fit_logistic(spec: RunSpec, splits: Splits) -> Fitted:
     return fitted
 
 
+def assemble(
+    spec: RunSpec, train: GroupedData
+) -> tuple["nn.Module", "learn.Method", "learn.Training"]:
+    """The spec's untrained network, its method, and the optimiser's settings."""
+    from spurious import learn
+
+    method = spec.create_method()
+    network = learn.network_for(
+        method,
+        train,
+        spec.model,
+        seed=spec.seed,
+        pretrained=bool(spec.pretrained),
+        standardise=dataset(spec.dataset).standardise,
+        **({"width": spec.width, "depth": spec.depth} if spec.width else {}),
+    )
+    settings = {name: value for name in TRAINING if (value := getattr(spec, name)) is not None}
+    return network, method, learn.Training(seed=spec.seed, **settings)
+
+
 def train_network(
     spec: RunSpec,
     splits: Splits,
@@ -103,20 +127,9 @@ def train_network(
     """One stage: the spec's network and method, trained on ``splits`` as they are."""
     from spurious import learn
 
-    method = METHODS[spec.method].create(spec.options)
     if spec.method == "oracle":
         splits = splits._replace(train=replace(splits.train, label=splits.train.attribute))
-    network = learn.network_for(
-        method,
-        splits.train,
-        spec.model,
-        seed=spec.seed,
-        pretrained=bool(spec.pretrained),
-        standardise=dataset(spec.dataset).standardise,
-        **({"width": spec.width, "depth": spec.depth} if spec.width else {}),
-    )
-    settings = {name: value for name in TRAINING if (value := getattr(spec, name)) is not None}
-    training = learn.Training(seed=spec.seed, **settings)
+    network, method, training = assemble(spec, splits.train)
     return (
         network,
         method,

@@ -8,8 +8,11 @@ from typing import Any
 
 import yaml
 
+from spurious.data.catalog import DATASETS
 from spurious.runs import values
 from spurious.runs.bundled import PRESETS
+from spurious.runs.methods import METHODS
+from spurious.runs.overrides import Overrides, listed
 from spurious.runs.spec import RunSpec
 
 MAX_RUNS = 100_000
@@ -33,7 +36,7 @@ def expand(**grid: Any) -> list[RunSpec]:
 
 
 def _combinations(grid: dict[str, Any]) -> list[dict[str, Any]]:
-    axes = {name: value if isinstance(value, list) else [value] for name, value in grid.items()}
+    axes = {name: listed(value) for name, value in grid.items()}
     if empty := [name for name, axis in axes.items() if not axis]:
         raise ValueError(f"{empty[0]} is an empty list")
     if (size := prod(map(len, axes.values()))) > MAX_RUNS:
@@ -45,8 +48,8 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.yaml"))
 
 
-def load_preset(name: str | Path) -> Preset:
-    """A preset by its name, or a file of the same form."""
+def load_preset(name: str | Path, overrides: Overrides | None = None) -> Preset:
+    """A preset by its name, or a file of the same form. Paths in a file are relative to it."""
     path = Path(name)
     if path.suffix.lower() not in (".yaml", ".yml"):
         values.check_names("preset", [str(name)], preset_names())
@@ -62,5 +65,30 @@ def load_preset(name: str | Path) -> Preset:
     if not isinstance(shared := content.get("shared", {}), dict):
         raise ValueError(f"in {path}, `shared` must map settings to values")
     grids = [{str(key): value for key, value in (shared | grid).items()} for grid in grids]
+    for grid in grids:
+        for key in grid.keys() & {"dataset", "method"}:
+            grid[key] = [_beside(path, item) for item in listed(grid[key])]
+    if overrides:
+        for grid in grids:  # a mistake in the file must not pass for a setting that is unused
+            values.check_names("setting", grid, RunSpec.model_fields)
+            if not all(
+                isinstance(v, str)
+                for k in ("dataset", "method")
+                for v in overrides.settings.get(k) or listed(grid.get(k))
+            ):
+                raise ValueError(f"every grid in {path} must name a dataset and a method")
+        grids = overrides.apply(grids)
     specs = dict.fromkeys(spec for grid in grids for spec in expand(**grid))
     return Preset(path.stem, str(content.get("description", "")), tuple(specs))
+
+
+def _beside(preset: Path, name: Any) -> Any:
+    """A data set's or a method's file, if it lies beside the preset."""
+    if not isinstance(name, str) or name in DATASETS:
+        return name
+    file = name.rpartition(":")[0] if ".py:" in name else name
+    return (
+        str(preset.parent.absolute() / name)
+        if (preset.parent / file).exists() and name not in METHODS
+        else name
+    )

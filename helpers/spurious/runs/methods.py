@@ -3,6 +3,9 @@
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from spurious.runs import own_methods, values
+from spurious.runs.own_methods import Option, OwnMethod
+
 
 class MethodEntry(NamedTuple):
     """Where a method's class is within ``spurious.learn.methods``, and its default options.
@@ -12,18 +15,37 @@ class MethodEntry(NamedTuple):
     """
 
     path: str | None
-    options: dict[str, float]
+    options: dict[str, Any]
     reference: str | None = None
+    own: OwnMethod | None = None  # in place of a path
 
-    def create(self, options: dict[str, float] | None = None) -> Any:
+    def create(self, options: dict[str, Any] | None = None) -> Any:
+        earlier = _earlier(self.reference)
+        given = {k: v for k, v in (self.options | (options or {})).items() if k not in earlier}
+        for name, value in given.items():
+            if self._is_whole(name) and float(value).is_integer():
+                given[name] = int(value)
+        if self.own:
+            return self.own.cls(**given)
         module, name = str(self.path).split(":")
-        earlier = {**INFERENCE, **METHODS[self.reference].options} if self.reference else {}
-        own = {
-            key: type(default)((options or {}).get(key, default))
-            for key, default in self.options.items()
-            if key not in earlier
-        }
-        return getattr(import_module(f"spurious.learn.methods.{module}"), name)(**own)
+        return getattr(import_module(f"spurious.learn.methods.{module}"), name)(**given)
+
+    def read(self, name: str, value: Any) -> Option:
+        """An option's value, checked."""
+        if self.own and name in self.own.kinds:
+            return own_methods.read_option(name, value, self.own.kinds[name], self.options[name])
+        if (number := values.number(name, value)) < 0:
+            raise ValueError(f"the option {name} must not be negative")
+        if self._is_whole(name) and not number.is_integer():
+            raise ValueError(f"{name} must be a whole number, not {number:g}")
+        if name in ("C", "reference_epochs", "spurious_dims", "splitter_lr") and not number:
+            raise ValueError(f"the option {name} must be greater than 0")
+        if name in ("warmup", "swap_from") and number > 1:
+            raise ValueError(f"{name} is a share of the training steps, from 0 to 1")
+        return number
+
+    def _is_whole(self, name: str) -> bool:
+        return ((self.own and self.own.kinds.get(name)) or type(self.options[name])) is int
 
 
 PENALTY = {"penalty_weight": 10.0, "warmup": 0.4}
@@ -57,13 +79,37 @@ PRETRAINABLE = ("resnet18", "vgg16", "alexnet")
 MODELS = ("linear", "mlp", "small-cnn", *PRETRAINABLE)
 
 
-def check_options(method: str, options: dict[str, float]) -> None:
-    for name, value in options.items():
-        if isinstance(METHODS[method].options[name], int) and not float(value).is_integer():
-            raise ValueError(f"{name} must be a whole number, not {value:g}")
-        if name in ("C", "reference_epochs", "spurious_dims", "splitter_lr") and value <= 0:
-            raise ValueError(f"the option {name} must be greater than 0")
-        if name in ("warmup", "swap_from") and value > 1:
-            raise ValueError(f"{name} is a share of the training steps, from 0 to 1")
-    if options.get("spurious_dims", 0) >= options.get("latent_dims", 1):
+def method_entry(method: str) -> MethodEntry:
+    """One of ours by its name, or the researcher's own as FILE.py:Class or module:Class."""
+    if not own_methods.is_own(method):
+        if method.endswith(".py"):
+            raise ValueError(f"name the class too, as in {method}:MyLoss")
+        values.check_names("method", [method], METHODS)
+        return METHODS[method]
+    own = own_methods.load(method)
+    if reference := own.cls.reference:
+        values.check_names("reference", [reference], sorted(map(str, REFERENCES)))
+    options = dict.fromkeys(own.kinds) | own.defaults | _earlier(reference)
+    return MethodEntry(None, options, reference, own)
+
+
+def read_options(method: str, defaults: dict[str, Any], given: Any) -> dict[str, Option]:
+    """All of a run's options. One whose default is None, or is no plain value, is left out."""
+    if not isinstance(given, dict):
+        raise ValueError(f"options must map names to values, not {given!r}")
+    entry, method = method_entry(method), own_methods.short_name(method)
+    if unused := sorted(given.keys() - defaults.keys()):
+        takes = ", ".join(defaults) or "no options"
+        raise ValueError(f"{method} does not use the option {unused[0]}; it takes {takes}")
+    if entry.own and (needed := entry.own.kinds.keys() - entry.own.defaults.keys() - given.keys()):
+        raise ValueError(f"{method} needs the option {min(needed)}, which has no default")
+    plain = {k: v for k, v in defaults.items() if isinstance(v, int | float | str)}
+    options: dict[str, Any] = {k: entry.read(k, v) for k, v in (plain | given).items()}
+    if "vae" in (method, entry.reference) and options["spurious_dims"] >= options["latent_dims"]:
         raise ValueError("spurious_dims must be less than latent_dims, which counts z_s and z_c")
+    return options
+
+
+def _earlier(reference: str | None) -> dict[str, Any]:
+    """The options of the stages before the method's own."""
+    return INFERENCE | METHODS[reference].options if reference else {}

@@ -1,13 +1,18 @@
 """Check a rerun notebook's parameters. papermill accepts any name, and passes much as text."""
 
 import ast
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
+
+import yaml
 
 from spurious.runs import values
 from spurious.runs.defaults import defaults_for
 from spurious.runs.grids import expand, load_preset
+from spurious.runs.methods import method_entry
 from spurious.runs.spec import RunSpec
 from spurious.runs.store import Store
 
@@ -25,7 +30,15 @@ class Job:
     device: str
     jobs: int
 
-    NAMES: ClassVar[tuple[str, ...]] = ("dataset", "methods", "seeds", "store", "device", "jobs")
+    NAMES: ClassVar[tuple[str, ...]] = (
+        "dataset",
+        "methods",
+        "options",
+        "seeds",
+        "store",
+        "device",
+        "jobs",
+    )
 
     @classmethod
     def read(cls, namespace: Mapping[str, Any]) -> Self:
@@ -39,6 +52,7 @@ class Job:
         given["methods"] = list(
             dict.fromkeys(map(str, values.several("methods", given["methods"])))
         )
+        given["options"] = _options(given["options"])
         given["seeds"] = values.several("seeds", given["seeds"])
         store, device = Store(str(given["store"])), str(given["device"])
         return cls(store=store, device=device, jobs=int(jobs), **cls._own(given))
@@ -62,8 +76,12 @@ class ZetaSweep(Job):
         if fit_zetas and (len(fit_zetas) < 2 or not set(fit_zetas) <= set(zetas)):
             raise ValueError(f"fit_zetas must be two or more of the zetas, {zetas}")
         network = {name: [given[name]] for name in ("model", *NETWORK_SETTINGS)}
-        specs = []
+        specs, unused = [], set(given["options"])
         for method in given["methods"]:
+            options = {
+                k: v for k, v in given["options"].items() if k in method_entry(method).options
+            }
+            unused -= options.keys()
             # Beside a network, logistic is a baseline to which the network's settings do not apply.
             settings = {} if method == "logistic" and len(given["methods"]) > 1 else network
             specs += expand(
@@ -71,7 +89,12 @@ class ZetaSweep(Job):
                 method=method,
                 zeta=zetas,
                 seed=given["seeds"],
+                options=options,
                 **settings,
+            )
+        if unused:
+            raise ValueError(
+                f"the option {min(unused)} is not used by {', '.join(given['methods'])}"
             )
         return {"specs": specs, "fit_zetas": fit_zetas}
 
@@ -97,7 +120,7 @@ class EnvironmentInference(Job):
             name.replace("noises", "noise"): values.several(name, given[name], decimals=True)
             for name in ("label_noises", *cls.OPTIONS)
             if given[name] is not None
-        }
+        } | given["options"]
         if given["preset"] is not None:
             if extra := [*chosen, *lists]:
                 raise ValueError(f"a preset fixes every setting, so {extra[0]} cannot be given too")
@@ -105,7 +128,7 @@ class EnvironmentInference(Job):
         specs, unused = [], {*chosen, *lists}
         for method in given["methods"]:
             model = None if method == "vae" else chosen.get("model")
-            known = defaults_for(str(given["dataset"]), method, model) | {"model": model}
+            known = defaults_for(str(given["dataset"]), method, model)
             settings = {k: [v] for k, v in chosen.items() if k in known} | {"model": [model]}
             settings |= {k: v for k, v in lists.items() if k in known}
             options = {k: v for k, v in lists.items() if k in known["options"]}
@@ -117,6 +140,19 @@ class EnvironmentInference(Job):
                 f"{min(unused)} is not used by {', '.join(given['methods'])} on {given['dataset']}"
             )
         return {"specs": specs}
+
+
+def _options(value: Any) -> dict[str, list[Any]]:
+    """From a mapping, or from text such as ``weight=0.1,1 power=2`` or ``{weight: 0.1}``."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        with suppress(yaml.YAMLError):
+            value = yaml.safe_load(value)
+    elif isinstance(value, str):
+        first, *parts = re.split(r"[\s,;]*(\w+)\s*=\s*", value)
+        value = value if first.strip() else dict(zip(parts[::2], parts[1::2], strict=True))
+    if not isinstance(value, dict | None):
+        raise ValueError(f"options must be like weight=0.1,1 or {{weight: 0.1}}, not {value!r}")
+    return {str(name): values.several(name, given) for name, given in (value or {}).items()}
 
 
 def _ratios(name: str, value: Any) -> list[float]:

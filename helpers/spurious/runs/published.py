@@ -24,6 +24,8 @@ def printed(name: str) -> pd.DataFrame:
 
 def accuracy(spec: RunSpec) -> float | None:
     """The paper's test accuracy for this data set and method, if it has one."""
+    if data.own_path(spec.dataset):
+        return None
     entry = data.dataset(spec.dataset)
     usual = {"zeta": entry.zeta, **entry.settings, "image_size": spec.image_size}
     if all(getattr(spec, name) == value for name, value in usual.items()) and (

@@ -4,14 +4,14 @@ colored-mnist-1:
   settings:
     {model: mlp, width: 128, depth: 2, optimiser: adam, lr: 0.004, weight_decay: 0.0022,
      batch_size: 50000, epochs: 160}
-  options: {penalty_weight: 100000, warmup: 0.375, classifier_weight: 3, spurious_dims: 1}
+  options: {penalty_weight: 100000, warmup: 0.375, classifier_weight: 3, spurious_dims: 2}
   methods:
     eiil: {options: {reference_epochs: 160}}
     erm-balanced: {options: {reference_epochs: 160}}
     oracle-eiil: {options: {reference_epochs: 20}}
-    vae: {epochs: 3}
-    vae-eiil: {options: {reference_epochs: 3}}
-    vae-balanced: {options: {reference_epochs: 3}}
+    vae: {epochs: 1}
+    vae-eiil: {options: {reference_epochs: 1}}
+    vae-balanced: {options: {reference_epochs: 1}}
     disent: {batch_size: 256, epochs: 15, lr: 0.01, weight_decay: 0, selection: best-validation}
     zin: {options: {splitter_lr: 0.01}}
 
@@ -26,10 +26,11 @@ colored-mnist-2: &ten-colours
     vae: {epochs: 3}
     eiil: {options: {reference_epochs: 1}}
     erm-balanced: {options: {reference_epochs: 1}}
-    vae-eiil: {options: {reference_epochs: 3, penalty_weight: 100}}
+    vae-eiil: {options: {reference_epochs: 3, penalty_weight: 1000}}
     vae-balanced: {options: {reference_epochs: 3}}
-    oracle-eiil: {options: {reference_epochs: 2}}
-    zin: {options: {splitter_lr: 0.01}}
+    oracle-eiil: {options: {reference_epochs: 2, penalty_weight: 100}}
+    irm: {options: {penalty_weight: 100}}
+    zin: {epochs: 10, options: {penalty_weight: 100, warmup: 0.5, splitter_lr: 0.01}}
 
 # The same, with the VAE's λ scaled to a quarter of the pixels.
 mini-colored-mnist-2:

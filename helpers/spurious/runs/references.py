@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spurious.data import GroupedData, Splits, dataset
-from spurious.runs.methods import METHODS
+from spurious.runs.methods import METHODS, method_entry
 from spurious.runs.spec import RunSpec
 
 PROBE_ROWS = 20_000
@@ -14,12 +14,12 @@ PROBE_ROWS = 20_000
 
 def reference_spec(spec: RunSpec) -> RunSpec | None:
     """An ERM or oracle reference is trained like the final model, for ``reference_epochs``."""
-    if not (method := METHODS[spec.method].reference):
+    if not (method := method_entry(spec.method).reference):
         return None
-    settings = spec.as_dict()
+    settings = spec.as_dict() | {"method_digest": None}
     if method == "vae":
         kept = ("dataset", "zeta", "seed", *dataset(spec.dataset).settings)
-        settings = {name: settings[name] for name in kept}
+        settings = {name: settings.get(name) for name in kept}
     elif "features" not in settings:
         settings["features"] = "none" if spec.model in ("linear", "mlp") else None
     options = {name: spec.options[name] for name in METHODS[method].options}

@@ -12,6 +12,7 @@ import pandas as pd
 from spurious.data.sources.folders import atomic
 from spurious.runs import bundled, values
 from spurious.runs.grids import Preset, load_preset
+from spurious.runs.own_methods import short_name
 from spurious.runs.spec import spec_key
 from spurious.runs.store import FORMAT, Record, Store, check_format
 from spurious.selection import RULES, select
@@ -58,9 +59,7 @@ COLUMNS = [
 
 def from_store(preset: Preset, store: Store) -> list[Record]:
     """In the preset's order. If a spec was run on two copies of the data, the later run counts."""
-    if not store.folder.is_dir():
-        raise ValueError(f"there is no store at {store.folder}")
-    return _in_order(preset, store.records())
+    return list(store.find(preset.specs))
 
 
 def stored(preset: Preset | str) -> list[Record]:
@@ -93,6 +92,12 @@ def frame(records: Iterable[Record], selection: str | None = None) -> pd.DataFra
     return pd.DataFrame([_row(record, selection) for record in records], columns=COLUMNS)
 
 
+def apart(runs: pd.DataFrame) -> pd.DataFrame:
+    """Add its options to the name of a method that was run with several."""
+    varied = runs.groupby("method")["options"].transform("nunique") > 1
+    return runs.assign(method=runs["method"].mask(varied, runs["method"] + " " + runs["options"]))
+
+
 def _in_order(preset: Preset, records: list[Record]) -> list[Record]:
     by_key = {spec_key(record["spec"]): record for record in records}
     return list(filter(None, (by_key.get(spec.key) for spec in preset.specs)))
@@ -114,7 +119,10 @@ def _row(record: Record, selection: str | None) -> dict[str, Any]:
         "label_noise": 0.0,
         **spec,
         **{name: spec["options"].get(name) for name in OPTIONS},
-        "options": " ".join(f"{name}={value:g}" for name, value in spec["options"].items()),
+        **{name: short_name(spec[name]) for name in ("dataset", "method")},
+        "options": " ".join(
+            f"{name}={values.text(value)}" for name, value in spec["options"].items()
+        ),
         "accuracy": result["test"]["accuracy"],
         "worst_group_accuracy": result["test"]["worst_group_accuracy"],
         **{name: None if None in kind else sum(kind) / len(kind) for name, kind in kinds.items()},

@@ -2,14 +2,15 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from spurious import data
-from spurious.runs import values
+from spurious.runs import own_methods, values
 from spurious.runs.defaults import defaults_for
-from spurious.runs.methods import check_options
+from spurious.runs.methods import method_entry, read_options
 
 Positive = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(ge=1)]
@@ -50,7 +51,8 @@ class RunSpec(BaseModel):
     momentum: Annotated[float, Field(ge=0, lt=1)] | None = None
     weight_decay: Annotated[float, Field(ge=0)] | None = None
     selection: Literal["last", "best-validation", "best-validation-worst-group"] | None = None
-    options: dict[str, Annotated[float, Field(ge=0)]] = {}
+    options: dict[str, Any] = {}
+    method_digest: str | None = None  # of the file of a researcher's own method
 
     def __init__(self, **settings: Any) -> None:
         try:
@@ -63,10 +65,16 @@ class RunSpec(BaseModel):
     def _fill_in(cls, settings: dict[str, Any]) -> dict[str, Any]:
         values.check_names("setting", settings, cls.model_fields)
         given = {name: value for name, value in settings.items() if value is not None}
+        if isinstance(given.get("dataset"), Path):
+            given["dataset"] = str(given["dataset"].absolute())
         for name in ("dataset", "method"):
             if not isinstance(given.get(name), str):
                 raise ValueError(f"{name} must be a name, not {given.get(name)!r}")
+        given["dataset"] = str(data.own_path(given["dataset"]) or given["dataset"])
+        given["method"] = own_methods.full_name(given["method"])
         defaults = defaults_for(given["dataset"], given["method"], given.get("model"))
+        if own := method_entry(given["method"]).own:
+            defaults["method_digest"] = own.digest
         if unused := sorted(given.keys() - defaults.keys() - {"dataset", "method"}):
             raise ValueError(
                 f"{unused[0]} is not used by {given['method']} "
@@ -82,7 +90,9 @@ class RunSpec(BaseModel):
                 filled[name] = None  # the same run has the same key
         if (filled.get("width") is None) != (filled.get("depth") is None):
             raise ValueError("width and depth must be given together")
-        filled["options"] = _options(given["method"], defaults["options"], given.get("options", {}))
+        filled["options"] = read_options(
+            given["method"], defaults["options"], given.get("options", {})
+        )
         return filled
 
     def as_dict(self) -> dict[str, Any]:
@@ -98,22 +108,17 @@ class RunSpec(BaseModel):
 
     def __str__(self) -> str:
         noise = "" if self.label_noise is None else f" label_noise={self.label_noise:g}"
-        return (
-            f"{self.dataset} {self.model} {self.method} zeta={self.zeta:g}{noise} seed={self.seed}"
-        )
+        dataset, method = map(own_methods.short_name, (self.dataset, self.method))
+        return f"{dataset} {self.model} {method} zeta={self.zeta:g}{noise} seed={self.seed}"
+
+    def create_method(self) -> Any:
+        entry = method_entry(self.method)
+        if entry.own and entry.own.digest != self.method_digest:
+            raise ValueError(f"{self.method} was edited after this run was planned; start it again")
+        return entry.create(self.options)
 
 
 def spec_key(settings: dict[str, Any]) -> str:
-    """The hash that names a spec in a store."""
+    """The hash that names a spec in a store. A method's file may move, since it has a digest."""
+    settings = settings | {"method": own_methods.short_name(settings["method"])}
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def _options(method: str, defaults: dict[str, float], given: Any) -> dict[str, float]:
-    if not isinstance(given, dict):
-        raise ValueError(f"options must map names to numbers, not {given!r}")
-    if unused := sorted(given.keys() - defaults.keys()):
-        takes = ", ".join(defaults) or "no options"
-        raise ValueError(f"{method} does not use the option {unused[0]}; it takes {takes}")
-    options = defaults | {name: values.number(name, value) for name, value in given.items()}
-    check_options(method, options)
-    return options

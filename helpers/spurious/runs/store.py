@@ -2,19 +2,26 @@
 
 import json
 import warnings
-from contextlib import AbstractContextManager
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from filelock import FileLock
+from pydantic_core import from_json
 
 from spurious.data.sources.folders import atomic
-from spurious.runs.spec import RunSpec
+from spurious.runs.spec import RunSpec, spec_key
 
 FORMAT = 1
 
 Record = dict[str, Any]
+_PARTS: dict[str, Any] = dict.fromkeys(
+    ("spec", "data", "validation", "test", "diagnostics", "flags"), dict
+)
+_PARTS |= {"history": list, "seconds": int | float, "finished": str}
 
 
 class Store:
@@ -31,10 +38,14 @@ class Store:
     def checkpoint(self, spec: RunSpec, fingerprint: str) -> Path:
         return self.path(spec, fingerprint).with_suffix(".checkpoint")
 
-    def lock(self, spec: RunSpec, fingerprint: str) -> AbstractContextManager:
+    @contextmanager
+    def lock(self, spec: RunSpec, fingerprint: str) -> Iterator[None]:
         """Held while a run trains, so that no other process does it too. A kill releases it."""
         (folder := self.folder / ".locks").mkdir(parents=True, exist_ok=True)
-        return FileLock(folder / self.path(spec, fingerprint).stem)
+        with FileLock(folder / (stem := self.path(spec, fingerprint).stem)):
+            for half_written in self.folder.glob(f".*-{stem}.*"):
+                half_written.unlink()
+            yield
 
     def get_logits(self, spec: RunSpec, fingerprint: str) -> np.ndarray | None:
         """A reference model's logits for the training rows, if they are here and whole."""
@@ -57,6 +68,36 @@ class Store:
     def put(self, spec: RunSpec, record: Record) -> None:
         with atomic(self.path(spec, record["data"]["fingerprint"])) as partial:
             partial.write_text(json.dumps(record, allow_nan=False), encoding="utf-8")
+        self.checkpoint(spec, record["data"]["fingerprint"]).unlink(missing_ok=True)
+        self.forget_failure(spec)
+
+    def put_failure(self, spec: RunSpec, reason: str, details: str = "") -> None:
+        """Keep why a run failed, if there is room. The next sweep tries it again."""
+        with suppress(OSError), atomic(self._failure_path(spec)) as partial:
+            partial.write_text(f"{reason}\n\n{json.dumps(spec.as_dict())}\n\n{details}", "utf-8")
+
+    def failure(self, spec: RunSpec) -> str | None:
+        with suppress(OSError):
+            return self._failure_path(spec).read_text("utf-8", "replace").partition("\n")[0]
+        return None
+
+    def forget_failure(self, spec: RunSpec) -> None:
+        self._failure_path(spec).unlink(missing_ok=True)
+
+    def _failure_path(self, spec: RunSpec) -> Path:
+        return self.folder / "failures" / f"{spec.key}.txt"
+
+    def find(self, specs: Iterable[RunSpec]) -> Iterator[Record]:
+        """The specs' records, one by one. Of runs on two copies of the data, the later counts."""
+        if not self.folder.is_dir():
+            raise ValueError(f"there is no store at {self.folder}")
+        names = defaultdict(list)
+        for path in self.folder.iterdir():
+            if path.suffix == ".json":
+                names[path.name.partition("-")[0]].append(path)
+        for spec in specs:
+            if found := list(filter(None, map(_read, names.get(spec.key, ())))):
+                yield max(found, key=lambda record: record["finished"])
 
     def records(self) -> list[Record]:
         """Every readable record, the oldest first."""
@@ -71,10 +112,14 @@ def check_format(version: int, path: Path) -> None:
 
 def _read(path: Path) -> Record | None:
     try:
-        record = json.loads(path.read_bytes())
+        record = from_json(path.read_bytes())
         version = int(record["format"])
-        whole = version > FORMAT or {"spec", "data", "test", "finished"} <= record.keys()
-    except (ValueError, KeyError, TypeError):
+        whole = version > FORMAT or (
+            all(isinstance(record[name], kind) for name, kind in _PARTS.items())
+            and isinstance(record["test"]["accuracy"], float)
+            and path.name.startswith(spec_key(record["spec"]))
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
         whole = False
     if not whole:
         warnings.warn(f"{path} is damaged, so its run counts as not done", stacklevel=3)

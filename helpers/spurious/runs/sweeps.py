@@ -1,10 +1,8 @@
 """Do the runs of a grid that a store does not have yet."""
 
-import multiprocessing
-import os
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+import errno
+import traceback
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,10 +11,13 @@ from typing import Any
 from tqdm import tqdm
 
 from spurious import data
+from spurious.runs import workers
 from spurious.runs.execute import run
-from spurious.runs.fitting import check_machine
+from spurious.runs.fitting import check_machine, needs_torch
 from spurious.runs.spec import RunSpec
 from spurious.runs.store import Record, Store
+
+KILLED = "its process was killed, perhaps for lack of memory; try fewer --jobs"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,17 @@ class Remaining:
 
     specs: list[RunSpec]
     missing_data: dict[str, str]
+    fingerprints: dict[str, str]
+
+    @property
+    def possible(self) -> list[RunSpec]:
+        return [spec for spec in self.specs if spec.dataset not in self.missing_data]
+
+    @property
+    def impossible(self) -> dict[RunSpec, str]:
+        return {
+            s: self.missing_data[s.dataset] for s in self.specs if s.dataset in self.missing_data
+        }
 
 
 @dataclass(frozen=True)
@@ -50,83 +62,83 @@ class Outcome:
             raise ValueError("\n".join([head, *lines]))
 
 
-def remaining(specs: Sequence[RunSpec], store: Store) -> Remaining:
-    """Look at the store and the data. Nothing is trained or downloaded."""
+def remaining(specs: Sequence[RunSpec], store: Store, download: bool = False) -> Remaining:
+    """Look at the store and the data. Nothing is trained."""
     fingerprints, missing = {}, {}
     for name in dict.fromkeys(spec.dataset for spec in specs):
         try:
-            data.dataset(name).require(download=False)
+            data.dataset(name).require(download)
             fingerprints[name] = data.dataset(name).fingerprint()
         except data.DataError as error:
             missing[name] = str(error)
     left = [s for s in specs if s.dataset in missing or not store.get(s, fingerprints[s.dataset])]
-    return Remaining(left, missing)
+    return Remaining(left, missing, fingerprints)
+
+
+def slots_for(specs: Sequence[RunSpec], jobs: int | None, device: str) -> workers.Slots:
+    gpus = 0
+    if device != "cpu" and any(map(needs_torch, specs)):
+        import torch
+
+        gpus = torch.cuda.device_count()
+        device = "mps" if device == "auto" and torch.backends.mps.is_available() else device
+    return workers.share_out(jobs, device, len(specs), gpus, workers.cores())
 
 
 def sweep(
     specs: Sequence[RunSpec],
     store: Store | str | Path,
     *,
-    jobs: int = 1,
+    jobs: int | None = 1,
     device: str = "auto",
     precision: str = "auto",
 ) -> Outcome:
-    """Run every spec, ``jobs`` at a time. A run that fails does not stop the others."""
-    if jobs < 1:
-        raise ValueError(f"jobs must be at least 1, not {jobs}")
-    store = store if isinstance(store, Store) else Store(store)
-    failures: dict[RunSpec, str] = {}
-    for name in dict.fromkeys(spec.dataset for spec in specs):
-        try:
-            data.dataset(name).require()
-        except data.DataError as error:
-            failures |= {spec: str(error) for spec in specs if spec.dataset == name}
-    possible = [spec for spec in specs if spec not in failures]
-    left = remaining(possible, store).specs
-    for spec in {spec.method: spec for spec in left}.values():
-        check_machine(spec, device, precision)
+    """Run every spec, ``jobs`` at a time; None is one for each GPU, or else for each core.
 
-    attempt = partial(_attempt, store=store, device=device, precision=precision, progress=jobs == 1)
-    results = map(attempt, left) if jobs == 1 else _in_parallel(attempt, left, jobs)
-    done = len(possible) - len(left)
-    for spec, failure in tqdm(results, "runs", len(possible), initial=done, unit="run"):
-        if failure:
-            failures[spec] = failure
-    prints = {name: data.dataset(name).fingerprint() for name in {s.dataset for s in possible}}
-    records = (store.get(spec, prints[spec.dataset]) for spec in possible)
+    A run that fails is recorded, and does not stop the others. A full disk stops them all.
+    """
+    store = store if isinstance(store, Store) else Store(store)
+    left = remaining(specs, store, download=True)
+    failures = left.impossible
+    if left.possible:
+        for spec in {needs_torch(spec): spec for spec in left.possible}.values():
+            check_machine(spec, device, precision)
+        slots = slots_for(specs, jobs, device)
+        one = partial(attempt, store=store, precision=precision)
+        results = (
+            workers.in_parallel(one, left.possible, slots)
+            if len(slots.devices) > 1
+            else ((spec, one(spec, device=device, progress=True)) for spec in left.possible)
+        )
+        done = len(specs) - len(left.specs)
+        for spec, failure in tqdm(
+            results, "runs", done + len(left.possible), initial=done, unit="run"
+        ):
+            if isinstance(failure, Exception):
+                store.put_failure(spec, failure := KILLED)
+            if failure:
+                failures[spec] = failure
+    return collect(specs, store, left, failures)
+
+
+def collect(
+    specs: Sequence[RunSpec], store: Store, left: Remaining, failures: dict[RunSpec, str]
+) -> Outcome:
+    records = (store.get(s, left.fingerprints[s.dataset]) for s in specs if s not in failures)
     return Outcome(list(filter(None, records)), failures)
 
 
-def _attempt(spec: RunSpec, **arguments: Any) -> tuple[RunSpec, str | None]:
+def attempt(spec: RunSpec, store: Store, **arguments: Any) -> str | None:
+    """Run one spec. If it fails, record and return the reason."""
     try:
-        run(spec, **arguments)
+        run(spec, store, **arguments)
     except Exception as error:
-        return spec, str(error) if isinstance(error, ValueError) else repr(error)
-    return spec, None
-
-
-def _in_parallel(attempt: Any, specs: Iterable[RunSpec], jobs: int) -> Iterator[Any]:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(jobs, context, _start_worker, (max(cores // jobs, 1),))
-    try:
-        for future in as_completed([pool.submit(attempt, spec) for spec in specs]):
-            yield future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(threads: int) -> None:
-    from threadpoolctl import threadpool_limits
-
-    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)  # for torch
-    threadpool_limits(threads)  # for NumPy, which is loaded already
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise OSError(
+                f"the disk is full. The finished runs in {store.folder} are safe: "
+                "make room, and repeat the command"
+            ) from None
+        reason = " ".join((str(error) if isinstance(error, ValueError) else repr(error)).split())
+        store.put_failure(spec, reason, traceback.format_exc())
+        return reason
+    return None

@@ -1,12 +1,15 @@
 """Summaries of a preset's runs, beside the paper's numbers."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from spurious.runs import published
 from spurious.runs.grids import Preset
+from spurious.runs.own_methods import short_name
 from spurious.runs.results import frame
 from spurious.runs.spec import RunSpec, spec_key
 from spurious.runs.store import Record
@@ -15,17 +18,24 @@ NAMES = ("dataset", "model", "method")
 _FIGURES = ("accuracy", "sd_seeds", "sd_zetas", "worst_group")
 
 
-def summary(preset: Preset, records: list[Record], selection: str | None = None) -> pd.DataFrame:
+def summary(
+    preset: Preset, records: Iterable[Record], selection: str | None = None
+) -> pd.DataFrame:
     """A row for each setting, in percent, averaged over the ratios and seeds that have been run.
 
     ``sd_seeds`` is the spread of each seed's mean over the ratios, and ``sd_zetas`` that of each
     ratio's mean over the seeds. ``paper`` is what the paper prints for its own schedule.
     """
-    runs = frame(records, selection).set_index("key")
+    return summarise(preset, frame(records, selection), selection)
+
+
+def summarise(preset: Preset, runs: pd.DataFrame, selection: str | None = None) -> pd.DataFrame:
+    """The ``summary`` of a frame of runs."""
+    by_key = {row.key: row for row in runs.itertuples()}
     rows = []
     for names, specs in _cells(preset):
-        spec, done = specs[0], runs.loc[[s.key for s in specs if s.key in runs.index]]
-        flags = Counter(" ".join(done["flags"]).split())
+        spec, done = specs[0], list(filter(None, (by_key.get(s.key) for s in specs)))
+        flags = Counter(" ".join(row.flags for row in done).split())
         rows.append(
             names
             | {"runs": f"{len(done)} of {len(specs)}"}
@@ -61,37 +71,45 @@ def as_fractions(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _cells(preset: Preset) -> list[tuple[dict[str, str], list[RunSpec]]]:
-    """The specs that differ only in ratio and seed, and the columns that name them."""
+    """The specs that differ only in ratio and seed, with what sets them apart from their peers."""
     cells = defaultdict(list)
     for spec in preset.specs:
         cells[spec_key(_setting(spec))].append(spec)
-    firsts = [specs[0] for specs in cells.values()]
-    return [
-        (
-            {n: getattr(specs[0], n) for n in NAMES} | {"setting": _difference(specs[0], firsts)},
-            specs,
-        )
-        for specs in cells.values()
-    ]
+    peers = defaultdict(list)
+    for first, *_ in cells.values():
+        peers[_names(first)].append(_setting(first))
+    varying = {
+        names: {k for s in alike for k in s.keys() | alike[0].keys() if s.get(k) != alike[0].get(k)}
+        for names, alike in peers.items()
+    }
+    found = []
+    for specs in cells.values():
+        names = _names(specs[0])
+        own = (f"{k}={v}" for k, v in _setting(specs[0]).items() if k in varying[names])
+        found.append((dict(zip(NAMES, names, strict=True)) | {"setting": " ".join(own)}, specs))
+    return found
 
 
 def _without_blanks(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[:, (table.notna() & (table != "")).any()]
 
 
-def _figures(runs: pd.DataFrame) -> dict[str, float]:
-    spreads = (runs.groupby(by)["accuracy"].mean().std() for by in ("seed", "zeta"))
-    figures = (runs["accuracy"].mean(), *spreads, runs["worst_group_accuracy"].mean())
+def _figures(runs: list[Any]) -> dict[str, float]:
+    accuracy, worst = np.array([(row.accuracy, row.worst_group_accuracy) for row in runs]).T
+    spreads = []
+    for by in ("seed", "zeta"):
+        level = np.unique([getattr(row, by) for row in runs], return_inverse=True)[1]
+        means = np.bincount(level, accuracy) / np.bincount(level)
+        spreads.append(means.std(ddof=1) if len(means) > 1 else np.nan)
+    figures = (accuracy.mean(), *spreads, worst.mean())
     return {name: round(100 * value, 2) for name, value in zip(_FIGURES, figures, strict=True)}
 
 
 def _setting(spec: RunSpec) -> dict[str, Any]:
-    settings = spec.as_dict() | spec.options
+    settings = spec.as_dict()
+    settings |= {"option " * (k in settings) + k: v for k, v in spec.options.items()}
     return {k: v for k, v in settings.items() if k not in ("zeta", "seed", "options")}
 
 
-def _difference(spec: RunSpec, others: list[RunSpec]) -> str:
-    """What sets this row apart from others with the same data set, model and method."""
-    peers = [_setting(s) for s in others if all(getattr(s, n) == getattr(spec, n) for n in NAMES)]
-    own = _setting(spec).items()
-    return " ".join(f"{k}={v}" for k, v in own if any(peer.get(k) != v for peer in peers))
+def _names(spec: RunSpec) -> tuple[str, ...]:
+    return tuple(short_name(getattr(spec, name)) for name in NAMES)

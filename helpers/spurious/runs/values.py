@@ -35,16 +35,26 @@ def several(name: str, value: Any, decimals: bool = False) -> list[Any]:
     """A list, from a list, from one value, or from text such as ``[0.9, 0.99]`` or ``a,b``.
 
     With ``decimals``, ``0,99`` stays in one piece, for ``number`` to explain.
+    A path keeps its spaces.
     """
     if isinstance(value, str):
         text = value.strip().strip("[]()")
         if decimals and (comma := re.search(r"(?<![\d.])0,\d+(?![\d.])", text)):
             return [comma[0]]
-        value = [item.strip("'\"") for item in re.split(r"[,;\s]+", text) if item]
+        between = (
+            r"\s*[,;]\s*"
+            if name in ("dataset", "method", "methods") and re.search("[./]", text)
+            else r"[,;\s]+"
+        )
+        value = [item.strip("'\"") for item in re.split(between, text) if item]
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, dict) else [value]
     if not items:
         raise ValueError(f"{name} is empty")
     return items
+
+
+def text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def check_names(kind: str, given: Iterable[Any], known: Iterable[str]) -> None:

@@ -29,6 +29,11 @@ def cache_folder() -> Path:
     ).expanduser()
 
 
+def is_offline() -> bool:
+    """Whether ``SPURIOUS_OFFLINE`` forbids downloads, as it does in every cluster job."""
+    return os.environ.get("SPURIOUS_OFFLINE", "0") not in ("", "0")
+
+
 def user_folder() -> Path | None:
     """The folder that ``SPURIOUS_DATA`` names."""
     if not (name := os.environ.get("SPURIOUS_DATA")):

@@ -8,7 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from spurious.data.sources.folders import DataError, MissingData, atomic, cache_folder, fault
+from spurious.data.sources.folders import (
+    DataError,
+    MissingData,
+    atomic,
+    cache_folder,
+    fault,
+    is_offline,
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Source:
         try:
             self.locate()
         except DataError as error:
-            if not (download and self.small and isinstance(error, MissingData)):
+            if is_offline() or not (download and self.small and isinstance(error, MissingData)):
                 raise type(error)(f"{error}. To get it, {self.advice}") from None
             self.fetch()
 

@@ -69,6 +69,8 @@ class Method(nn.Module):
     needs_auxiliary = False
     # Draw every environment, or else every group, equally often, with replacement.
     balanced_batches = False
+    # Train on the environments that EIIL infers from this reference: erm, vae or oracle.
+    reference: str | None = None
     # The rate of the method's own parameters, if not the network's. They get no weight decay.
     lr: float | None = None
 

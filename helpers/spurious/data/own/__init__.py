@@ -1,0 +1,1 @@
+"""A user's own files: tables, arrays and image folders. Nothing here unpickles."""

@@ -1,0 +1,40 @@
+"""A user's file or folder as a data set of the catalog."""
+
+from functools import cache, lru_cache, partial
+from pathlib import Path
+
+from spurious.data.catalog import Dataset
+from spurious.data.own.pool import read_pool
+from spurious.data.own.subsample import at_ratio, own_zeta
+from spurious.data.sources.folders import MissingData
+from spurious.data.sources.photos import content_hash
+from spurious.data.sources.source import Source, digest
+
+
+def own_dataset(path: Path) -> Dataset:
+    """It is read again once the file, or anything directly inside the folder, has changed."""
+    if not path.exists():
+        raise MissingData(f"the data set {path} is not there")
+    parts = [path, *path.iterdir()] if path.is_dir() else [path]
+    return _read(path, tuple((s.st_mtime_ns, s.st_size) for s in map(Path.stat, parts)))
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, state: tuple) -> Dataset:
+    pool = read_pool(path)
+    files = pool.x if isinstance(pool.x, list) else None
+
+    @cache
+    def fingerprint() -> str:
+        x = content_hash(files).encode() if files else pool.grouped().x[:]
+        split = [] if pool.split is None else [pool.split]
+        return digest([x, pool.label, pool.attribute, *split, *pool.side.values()])
+
+    return Dataset(
+        partial(at_ratio, pool),
+        (Source(path.name, lambda: path, fingerprint, path.name),),
+        {"rows": None} | ({"image_size": 128} if files else {}),
+        zeta=own_zeta(pool),
+        model="small-cnn" if files or pool.grouped().x[:1].ndim == 4 else "mlp",
+        names={"labels": pool.labels, "attributes": pool.attributes},
+    )

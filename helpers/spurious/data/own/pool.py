@@ -1,0 +1,179 @@
+"""A user's labelled examples, from an .npz file, a table of numbers or a folder of pictures."""
+
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from spurious.data.grouped import GroupedData, time_stamps
+from spurious.data.own.pictures import Columns, listing
+from spurious.data.own.table import Table, matching, position
+from spurious.data.own.values import encode, plain
+from spurious.data.sources.folders import DataError
+from spurious.data.sources.photos import decoded
+
+MAX_BYTES = 8_000_000_000
+MAX_CLASSES = 100
+TRAIN, VALIDATION, TEST = range(3)
+_SPLITS = {
+    **dict.fromkeys(("0", "train", "training"), TRAIN),
+    **dict.fromkeys(("1", "val", "valid", "validation", "dev"), VALIDATION),
+    **dict.fromkeys(("2", "test", "testing"), TEST),
+}
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Examples of which attribute value i is the one that goes with class i.
+
+    ``x`` holds arrays, or the paths of pictures. ``split`` is None if the file names none.
+    """
+
+    x: np.ndarray | list[Path]
+    label: np.ndarray
+    attribute: np.ndarray
+    labels: list[str]
+    attributes: list[str]
+    split: np.ndarray | None = None
+    side: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def grouped(self, image_size: int | None = None) -> GroupedData:
+        """Without auxiliary variables, ZIN gets time stamps, as it does on the digits."""
+        x = (
+            decoded(self.x, int(image_size or 0), square=True)
+            if isinstance(self.x, list)
+            else self.x
+        )
+        environment = self.side.get("environment", (self.label != self.attribute).astype(int))
+        auxiliary = self.side.get("auxiliary", time_stamps(environment, np.random.default_rng(0)))
+        return GroupedData(x, self.label, self.attribute, environment, auxiliary, len(self.labels))
+
+
+def read_pool(
+    path: str | Path, columns: Columns | None = None, features: Sequence[str] = ()
+) -> Pool:
+    """In a table, the inputs are ``features``, or else all the other named columns."""
+    path, columns = Path(path).expanduser(), columns or Columns()
+    if path.is_dir():
+        return make_pool(**listing(path, columns))
+    if path.suffix.lower() == ".npz":
+        return make_pool(**_arrays(path, columns))
+    table = Table(path, [columns.label, columns.attribute])
+    roles = columns.roles(table.columns)
+    taken = {position(table.columns, name, path) for name in roles.values()}
+    others = [
+        c
+        for i, c in enumerate(table.columns)
+        if i not in taken and plain(c) not in ("", "id", "index", "unnamed: 0")
+    ]
+    if not (inputs := matching(table.columns, features) or others):
+        raise DataError(f"{path} has no columns of inputs beside {', '.join(roles.values())}")
+    frame = table.read(list(roles.values()), inputs)
+    return make_pool(frame[inputs].to_numpy(np.float32), **{k: frame[v] for k, v in roles.items()})
+
+
+def make_pool(
+    x: Any,
+    label: Any,
+    attribute: Any,
+    split: Any = None,
+    environment: Any = None,
+    auxiliary: Any = None,
+) -> Pool:
+    """From arrays. Labels may be words or numbers, and no value may be missing."""
+    given = {"label": label, "attribute": attribute, "split": split, "environment": environment}
+    coded = {
+        name: encode(_column(v), name, MAX_CLASSES) for name, v in given.items() if v is not None
+    }
+    for name, column in coded.items():
+        if len(column.codes) != len(x):
+            raise DataError(f"x has {len(x):,} rows, but {name} has {len(column.codes):,}")
+        if (missing := np.flatnonzero(column.codes < 0)).size:
+            raise DataError(
+                f"{name} is missing in {missing.size:,} rows, first in row {missing[0] + 1:,}"
+            )
+    y, a = coded["label"], coded["attribute"]
+    if not 1 < len(y.names) == len(a.names):
+        raise DataError(
+            "there must be two or more classes, and one attribute value for each; "
+            f"these data have {len(y.names)} ({', '.join(y.names[:6])}) "
+            f"and {len(a.names)} ({', '.join(a.names[:6])})"
+        )
+    parts = None
+    if split is not None:
+        if wrong := [name for name in coded["split"].names if plain(name) not in _SPLITS]:
+            raise DataError(
+                f"split must be train, validation or test (0, 1 or 2), not {wrong[0]!r}"
+            )
+        if coded["split"].names == ["0", "1"]:
+            raise DataError("a split of 0 and 1 alone is ambiguous; write train and test")
+        parts = np.array([_SPLITS[plain(name)] for name in coded["split"].names])[
+            coded["split"].codes
+        ]
+
+    counts = np.zeros((len(y.names),) * 2)
+    rows = slice(None) if parts is None else parts == TRAIN
+    np.add.at(counts, (y.codes[rows], a.codes[rows]), 1)
+    order = linear_sum_assignment(counts + 1e-6 * np.eye(len(counts)), maximize=True)[1]
+    side = {"environment": coded["environment"].codes} if environment is not None else {}
+    if auxiliary is not None:
+        if len(auxiliary) != len(x):
+            raise DataError(f"x has {len(x):,} rows, but auxiliary has {len(auxiliary):,}")
+        side["auxiliary"] = _inputs(np.reshape(auxiliary, (len(x), -1)), "auxiliary")
+    x = x if isinstance(x, list) and isinstance(x[0], Path) else _inputs(np.asarray(x), "x")
+    attributes = [a.names[i] for i in order]
+    return Pool(
+        x, y.codes.astype(int), np.argsort(order)[a.codes], y.names, attributes, parts, side
+    )
+
+
+def _column(values: Any) -> Any:
+    is_tall = isinstance(values, np.ndarray) and values.shape[1:] == (1,)
+    return values[:, 0] if is_tall else values
+
+
+def _inputs(x: np.ndarray, name: str) -> np.ndarray:
+    """Vectors as float32, and pictures with their channels first."""
+    if x.dtype.kind not in "biuf" or not 2 <= x.ndim <= 4 or not x.size:
+        raise DataError(
+            f"{name} must hold a vector or a picture of numbers for each row, but is {x.dtype} of "
+            f"shape {x.shape}"
+        )
+    if x.ndim == 3:
+        x = x[:, None]
+    elif x.ndim == 4 and x.shape[3] < x.shape[1]:
+        x = np.moveaxis(x, 3, 1)
+    if x.ndim == 4 and x.dtype.kind in "iu" and 0 <= x.min() <= x.max() < 256:
+        return x.astype(np.uint8, copy=False)
+    x = x.astype(np.float32, copy=False)
+    if (bad := np.flatnonzero(~np.isfinite(x).reshape(len(x), -1).all(1))).size:
+        raise DataError(
+            f"{name} has a missing or infinite value in {bad.size:,} rows, first in row "
+            f"{bad[0] + 1:,}"
+        )
+    return x
+
+
+def _arrays(path: Path, columns: Columns) -> dict[str, np.ndarray]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if (size := sum(member.file_size for member in archive.infolist())) > MAX_BYTES:
+                raise DataError(f"{path} holds {size:,} bytes, and the limit is {MAX_BYTES:,}")
+        with np.load(path, allow_pickle=False) as arrays:
+            names = list(arrays)
+            roles = {"x": "x"} | columns.roles(names)
+            roles |= {"auxiliary": "auxiliary"} if "auxiliary" in names else {}
+            return {k: arrays[names[position(names, v, path)]] for k, v in roles.items()}
+    except DataError:
+        raise
+    except (zipfile.BadZipFile, EOFError, ValueError) as error:
+        if "pickle" in str(error):
+            raise DataError(
+                f"{path} holds Python objects, which are not safe to load. "
+                "Save words with array.astype(str)"
+            ) from None
+        raise DataError(f"{path} is damaged, or is not an .npz file") from None
