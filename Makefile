@@ -9,7 +9,7 @@ BUILT := _build/.built
 SOURCES := _config.yml _toc.yml \
 	$(shell find book notebooks helpers -type f ! -name '*.pyc' ! -path '*/.*' ! -path '* *')
 
-.PHONY: book test lab lint clean
+.PHONY: book test lab lint bench clean
 
 book: $(BUILT)
 	@echo "Open _build/html/index.html in a browser."
@@ -24,6 +24,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 clean:
 	rm -rf _build

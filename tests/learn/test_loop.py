@@ -164,7 +164,7 @@ def test_the_chunked_pass_gives_the_networks_own_outputs_and_gradients(dataset):
     resident = DeviceData(data.load(dataset).validation, torch.device("cpu"))
     x = resident.inputs(torch.arange(len(resident.label)))
     network, found = learn.build_network("mlp", x.shape[1:], seed=0, width=32), []
-    for forward in (whole_pass(network, x), lambda: network(x)):
+    for forward in (whole_pass(network, x, choose("cpu", "float32")), lambda: network(x)):
         output = forward()
         loss = output.logits.sin().mean() + output.embedding.square().mean()
         found.append([output.logits, *torch.autograd.grad(loss, list(network.parameters()))])

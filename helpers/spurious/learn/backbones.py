@@ -29,6 +29,7 @@ def backbone(name: str, shape: tuple[int, ...], pretrained: bool) -> tuple[nn.Mo
         model.load_state_dict(imagenet_weights(name))
     if name == "resnet18":
         layers = list(model.children())[:-2]
+        layers[2:4] = layers[3], layers[2]  # pooling before the ReLU gives the same, for less work
     else:
         layers = list(model.features[: 11 if name == "alexnet" else None])
     _set_channels(layers[0], shape[0])

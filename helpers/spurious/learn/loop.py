@@ -35,8 +35,12 @@ class Fit:
     history: list[dict[str, Any]] = field(default_factory=list)
     epoch: int = 0
     weights: dict[str, torch.Tensor] = field(default_factory=dict)
-    logits: dict[str, np.ndarray] = field(default_factory=dict)
+    outputs: dict[str, torch.Tensor] = field(default_factory=dict)
     diverged: bool = False
+
+    @property
+    def logits(self) -> dict[str, np.ndarray]:
+        return {name: logits.cpu().numpy() for name, logits in self.outputs.items()}
 
     @property
     def predictions(self) -> dict[str, np.ndarray]:
@@ -101,9 +105,14 @@ def fit(
         if not tally:
             continue
         entry = {"epoch": epoch, "train": tally.summary(splits.train.counts.tolist())}
+        logits = {}
         for name in ("validation", "test"):
-            entry[name] = evaluate(network, data[name], training.batch_size, hardware)
-        _record(result, entry, network, training.selection)
+            entry[name], logits[name] = evaluate(network, data[name], training.batch_size, hardware)
+        result.history.append(entry)
+        result.diverged = entry["train"]["loss"] is None or entry["validation"]["loss"] is None
+        if select(result.history, training.selection) is entry:
+            result.epoch, result.weights = epoch, deepcopy(network.state_dict())
+            result.outputs = logits
         if result.diverged:
             break
         if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
@@ -111,8 +120,6 @@ def fit(
             saved = time.monotonic()
 
     network.load_state_dict(result.weights)
-    for name in ("validation", "test"):
-        result.logits[name] = predict(network, data[name], hardware, training.batch_size)[0]
     return result
 
 
@@ -130,10 +137,3 @@ def predict(
         torch.cat([vars(o)[name] for o in found]) for name in ("logits", "embedding")
     )
     return logits.cpu().numpy(), embedding.cpu().numpy()
-
-
-def _record(result: Fit, entry: dict[str, Any], network: nn.Module, selection: str) -> None:
-    result.history.append(entry)
-    result.diverged = entry["train"]["loss"] is None or entry["validation"]["loss"] is None
-    if select(result.history, selection) is entry:
-        result.epoch, result.weights = entry["epoch"], deepcopy(network.state_dict())

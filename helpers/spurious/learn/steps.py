@@ -49,7 +49,7 @@ class Trainer:
         self.is_whole = training.batch_size >= len(data.label)
         if self.is_whole:
             (rows,) = data.batches(torch.arange(len(data.label)), len(data.label))
-            self.whole = whole_pass(network, data.inputs(rows))
+            self.whole = whole_pass(network, data.inputs(rows), hardware)
         side = side_information(method, data.data)
         self.side = {k: torch.as_tensor(v, device=hardware.device) for k, v in side.items()}
         self.strata = (
@@ -60,15 +60,11 @@ class Trainer:
             {"params": network.parameters()},
             {"params": method.parameters(), "lr": method.lr or training.lr},
         ]
+        fused = hardware.device.type in ("cpu", "cuda")
         self.optimiser = (
-            torch.optim.SGD(groups, training.lr, training.momentum)
+            torch.optim.SGD(groups, training.lr, training.momentum, fused=fused)
             if training.optimiser == "sgd"
-            else torch.optim.Adam(
-                groups,
-                training.lr,
-                (training.momentum, 0.999),
-                fused=hardware.device.type in ("cpu", "cuda"),
-            )
+            else torch.optim.Adam(groups, training.lr, (training.momentum, 0.999), fused=fused)
         )
 
     def epoch(self, epoch: int, tally: Tally | None) -> None:
@@ -121,9 +117,10 @@ def outputs(
 
 def evaluate(
     network: nn.Module, data: DeviceData, batch_size: int, hardware: Hardware
-) -> dict[str, Any]:
-    """A split's entry in the history."""
-    tally = Tally(data.data.classes)
+) -> tuple[dict[str, Any], Tensor]:
+    """A split's entry in the history, and its logits."""
+    tally, logits = Tally(data.data.classes), []
     for rows, output in outputs(network, data, batch_size, hardware):
         tally.add(output, data.label[rows], data.group[rows])
-    return tally.summary(data.data.counts.tolist())
+        logits.append(output.logits)
+    return tally.summary(data.data.counts.tolist()), torch.cat(logits)

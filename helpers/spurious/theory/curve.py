@@ -11,6 +11,8 @@ from scipy.special import log_ndtr
 
 from spurious.theory.domain import Array
 
+NEWTON_ROUNDS = 8  # of three steps each
+
 
 def omega_at(a: Array, b: Array, x: Array) -> Array:
     """Equation 33."""
@@ -48,23 +50,43 @@ def bisect(too_high: Callable[[Array], np.ndarray], low: Array, high: Array) -> 
 
 def maxima(a: Array, b: Array, omega: Array) -> tuple[Array, Array]:
     """x at the first and at the last solution of Ω = ω. They are equal if there is only one."""
-    a, b, omega = np.broadcast_arrays(a, b, omega)
-    peak, valley = fold_positions(a, b)
-    below_peak, above_valley = omega <= omega_at(a, b, peak), omega >= omega_at(a, b, valley)
-    # x ≤ Ω ≤ (1 + b) x brackets every solution. Only the first may lie before the peak.
-    high = np.maximum(omega, 1e-250)
-    first = _rising_root(
-        a, b, omega, high / (1 + b), np.where(below_peak, np.fmin(peak, high), high)
-    )
-    first = np.where(omega < 1e-250, omega / (1 + b), first)
-    last, two = first.copy(), below_peak & above_valley
-    if two.any():
-        last[two] = _rising_root(a[two], b[two], omega[two], valley[two], omega[two])
-    return first, last
+    shape = np.broadcast_shapes(np.shape(a), np.shape(b), np.shape(omega))
+    a, b, omega = (np.broadcast_to(v, shape).ravel() for v in (a, b, omega))
+    # x ≤ Ω ≤ (1 + b) x brackets every solution. Where Ω folds, one lies before the peak or after
+    # the valley, or both.
+    low, high = omega / (1 + b), omega.copy()
+    folded = np.flatnonzero(b >= threshold(a))
+    a_, b_, omega_ = a[folded], b[folded], omega[folded]
+    peak, valley = fold_positions(a_, b_)
+    before, after = omega_ <= omega_at(a_, b_, peak), omega_ >= omega_at(a_, b_, valley)
+    high[folded[before]] = np.minimum(peak, omega_)[before]
+    low[folded[~before]] = valley[~before]
+    first = _rising_root(a, b, omega, low, high)
+    last, two = first.copy(), folded[before & after]
+    last[two] = _rising_root(a[two], b[two], omega[two], valley[before & after], omega[two])
+    return first.reshape(shape), last.reshape(shape)
 
 
 def _rising_root(a: Array, b: Array, omega: Array, low: Array, high: Array) -> Array:
-    return bisect(lambda x: omega_at(a, b, x) > omega, low, high)
+    """Newton's method on those that have not settled, and bisection for any that never do."""
+    x = np.minimum(np.maximum(omega - a * b / (a + b), low), high)  # exact if τ is near 1
+    root, rows = np.empty_like(x), np.arange(len(x))
+    for _ in range(NEWTON_ROUNDS):
+        ratio = b / a
+        for _ in range(3):
+            tau = np.tanh(x)
+            square = tau * tau
+            bend = 1 / (1 + ratio * square)
+            gain = b * bend
+            slope = 1 + gain * (2 * bend - 1) * (1 - square)
+            step = (x + gain * tau - omega) / np.maximum(slope, 1e-30)
+            x = np.minimum(np.maximum(x - step, low), high)
+        root[rows] = x
+        if not (slow := np.flatnonzero(np.abs(step) > 1e-8 * x + 1e-300)).size:
+            return root
+        rows, a, b, omega, low, high, x = (v[slow] for v in (rows, a, b, omega, low, high, x))
+    root[rows] = bisect(lambda x: omega_at(a, b, x) > omega, low, high)
+    return root
 
 
 def last_is_better(a: Array, b: Array, omega: Array, first: Array, last: Array) -> np.ndarray:
