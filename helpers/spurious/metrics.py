@@ -36,14 +36,28 @@ def group_report(
     if not label.shape == prediction.shape == attribute.shape or label.ndim != 1 or not label.size:
         raise ValueError("label, prediction and attribute need one value for each of the same rows")
     right = label == prediction
-    groups: list[dict[str, Any]] = []
-    for y, a in product(
-        labels or np.unique(label).tolist(), attributes or np.unique(attribute).tolist()
+    (labels, y), (attributes, a) = _places(label, labels), _places(attribute, attributes)
+    shape = (len(labels) + 1, len(attributes) + 1)  # the last of each is for unnamed values
+    cell = np.ravel_multi_index((y, a), shape)
+    counts, correct = (
+        np.bincount(c, minlength=shape[0] * shape[1]).reshape(shape)[:-1, :-1]
+        for c in (cell, cell[right])
+    )
+    return report_from_counts(correct, counts, labels, attributes) | {
+        "accuracy": float(right.mean())
+    }
+
+
+def report_from_counts(
+    correct: np.ndarray, counts: np.ndarray, labels: Sequence[Any], attributes: Sequence[Any]
+) -> dict[str, Any]:
+    """A ``group_report`` from tables with a row for each label and a column for each attribute."""
+    groups = []
+    for (y, a), hits, count in zip(
+        product(labels, attributes), correct.ravel().tolist(), counts.ravel().tolist(), strict=True
     ):
-        hits = right[(label == y) & (attribute == a)]
-        correct, count = int(hits.sum()), hits.size
-        low, high = exact_interval(correct, count)
-        accuracy = correct / count if count else None
+        low, high = exact_interval(hits, count)
+        accuracy = hits / count if count else None
         groups.append(
             {
                 "label": y,
@@ -54,11 +68,11 @@ def group_report(
                 "high": high,
             }
         )
-    accuracies = [group["accuracy"] for group in groups if group["count"]]
+    accuracies = correct[counts > 0] / counts[counts > 0]
     return {
-        "accuracy": float(right.mean()),
-        "group_mean_accuracy": float(np.mean(accuracies)),
-        "worst_group_accuracy": min(accuracies),
+        "accuracy": float(correct.sum() / counts.sum()),
+        "group_mean_accuracy": float(accuracies.mean()),
+        "worst_group_accuracy": float(accuracies.min()),
         "groups": groups,
     }
 
@@ -69,3 +83,10 @@ def reweighted_accuracy(report: dict[str, Any], sizes: Sequence[float]) -> float
     if any(accuracy is None for accuracy, _ in pairs):
         raise ValueError("a group with no measured rows cannot be given any weight")
     return sum(accuracy * size for accuracy, size in pairs) / sum(sizes)
+
+
+def _places(values: np.ndarray, names: Sequence[Any] | None) -> tuple[Sequence[Any], np.ndarray]:
+    distinct, inverse = np.unique(values, return_inverse=True)
+    names = names or distinct.tolist()
+    place = {name: i for i, name in enumerate(names)}
+    return names, np.array([place.get(value, len(names)) for value in distinct.tolist()])[inverse]

@@ -26,7 +26,8 @@ def repeat(
     """Train a sample of stored runs again, and report how far the test accuracy differs."""
     import pandas as pd
 
-    from spurious.runs import Store, formats, load_preset, repeats, results
+    from spurious import formats
+    from spurious.runs import Store, load_preset, repeats, results
 
     preset = load_preset(name)
     records = results.from_store(preset, Store(store)) if store else results.stored(preset)

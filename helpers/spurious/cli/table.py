@@ -40,7 +40,8 @@ def table(
     as_json: AsJson = False,
 ) -> None:
     """Show a preset's results beside the paper's."""
-    from spurious.runs import Store, formats, results, tables
+    from spurious import formats
+    from spurious.runs import Store, results, tables
 
     preset = options.preset(name, method, add_method, setting, option)
     if store:

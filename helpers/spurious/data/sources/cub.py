@@ -50,6 +50,10 @@ class Birds(NamedTuple):
     is_train: np.ndarray
 
 
+def is_water_bird(species: str) -> bool:
+    return any(word in species for word in WATER_BIRDS)
+
+
 def read() -> Birds:
     listing = _LIST.open()
     ids, names = pick(listing, read_rows(listing), (0, 1))
@@ -57,7 +61,7 @@ def read() -> Birds:
     split_ids, flags = pick(split, read_rows(split), (0, 1))
     if ids != split_ids:
         raise DataError(f"{split} does not list the same images as {listing}")
-    water = [any(word in name.split("/")[0] for word in WATER_BIRDS) for name in names]
+    water = [is_water_bird(name.split("/")[0]) for name in names]
     photos = [listing.with_name("images") / name for name in names]
     return Birds(photos, np.array(water), np.array(codes(split, flags, (0, 1)), dtype=bool))
 

@@ -4,8 +4,6 @@ import re
 
 import pandas as pd
 
-from spurious.runs import values
-
 FORMATS = ("text", "csv", "markdown", "latex")
 _LATEX = str.maketrans(
     {c: "\\" + c for c in "_%&#${}"}
@@ -14,7 +12,8 @@ _LATEX = str.maketrans(
 
 
 def render(table: pd.DataFrame, form: str, digits: str = ".2f") -> str:
-    values.check_names("format", [form], FORMATS)
+    if form not in FORMATS:
+        raise ValueError(f"unknown format {form!r}. Choose from {', '.join(FORMATS)}")
     if form == "csv":
         return table.map(inert).to_csv(index=False, lineterminator="\n").rstrip("\n")
     head = list(table.columns)

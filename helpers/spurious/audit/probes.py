@@ -1,0 +1,142 @@
+"""Measure how a linear probe's accuracy falls as the minority's training rows are taken away."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from spurious.data.own.pool import TRAIN, Pool
+
+SHARES = (1 / 8, 1 / 4, 1 / 2, 1)  # of the minority's rows that each probe keeps
+REPEATS = 5
+SQUARED_NORM = 100  # the inputs' mean, after scaling: with C = 1 it sets the regularisation
+FEWEST = 5  # rows of each group
+MINORITY = np.array([False, True, True, False])  # of the groups 2 × label + attribute
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """The probes' results, from the thinnest minority to the whole one.
+
+    ``counts`` and ``accuracies`` have a row for each probe and a column for each group, and are
+    means over the repeats. ``covariance`` is the sampling error of the group-mean accuracies.
+    ``training`` and ``evaluation`` are the groups' sizes in the user's data.
+    """
+
+    counts: np.ndarray
+    accuracies: np.ndarray
+    covariance: np.ndarray
+    training: np.ndarray
+    evaluation: np.ndarray
+    reweighted: float | None = None
+
+    @property
+    def means(self) -> np.ndarray:
+        return self.accuracies.mean(1)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+
+    @classmethod
+    def from_dict(cls, content: dict[str, Any]) -> "Measurements":
+        return cls(**{k: np.array(v) if isinstance(v, list) else v for k, v in content.items()})
+
+
+def ratio(counts: np.ndarray, extra: Any = 0) -> np.ndarray:
+    """ζ, as a mean over the two classes, once ``extra`` minority rows are shared between them."""
+    first = counts[..., 0] / (counts[..., 0] + counts[..., 1] + np.asarray(extra) / 2)
+    return (first + counts[..., 3] / (counts[..., 3] + counts[..., 2] + np.asarray(extra) / 2)) / 2
+
+
+def scaled(x: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """Centred, with one scale for all columns, so that the units of an embedding do not matter."""
+    x = x.reshape(len(x), -1).astype(np.float32)
+    x -= x[train].mean(0)
+    if not (variance := x[train].var(0).sum()):
+        raise ValueError("x is the same in every training row")
+    return x * np.sqrt(SQUARED_NORM / variance)
+
+
+def probe(
+    x: np.ndarray, group: np.ndarray, train: np.ndarray, test: np.ndarray, balance: bool = False
+) -> np.ndarray:
+    """Whether logistic regression gets each test row right. Classes, or groups, count equally."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.utils.class_weight import compute_sample_weight
+    from threadpoolctl import threadpool_limits
+
+    label = group // 2
+    weights = compute_sample_weight("balanced", (group if balance else label)[train])
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        model = LogisticRegression(max_iter=500).fit(x[train], label[train], weights)
+        return model.predict(x[test]) == label[test]
+
+
+def by_group(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    return np.stack([values[..., group == g].mean(-1) for g in range(4)], -1)
+
+
+def measure(pool: Pool, x: np.ndarray, seed: int = 0) -> Measurements:
+    """Score on the file's validation and test rows, or else by five-fold cross-validation."""
+    group, rng = 2 * pool.label + pool.attribute, np.random.default_rng(seed)
+    is_split = pool.split is not None and (pool.split != TRAIN).any()
+    training = pool.split == TRAIN if pool.split is not None else np.ones(len(group), bool)
+    scored = ~training if is_split else training
+    sizes = [
+        _sizes(pool, group[rows], name)
+        for rows, name in ((training, "training"), (scored, "evaluation"))
+    ]
+    x, fold = scaled(x, training), np.empty(len(group), int)
+    for g in range(4):
+        fold[group == g] = rng.permutation(np.sum(group == g)) % REPEATS
+
+    right = np.full((REPEATS, len(SHARES) + 1, len(group)), np.nan, np.float32)
+    counts = np.zeros((REPEATS, len(SHARES), 4))
+    for repeat in tqdm(range(REPEATS), "probes", delay=2, leave=False):
+        test = np.flatnonzero(scored if is_split else fold == repeat)
+        members = [
+            rng.permutation(np.flatnonzero(training & (group == g) & (is_split | (fold != repeat))))
+            for g in range(4)
+        ]
+        for i, share in enumerate(SHARES):
+            kept = [
+                rows[: max(round(share * len(rows)), 1)] if rare else rows
+                for rows, rare in zip(members, MINORITY, strict=True)
+            ]
+            counts[repeat, i] = list(map(len, kept))
+            if is_split and repeat and share == 1:  # the same rows as in the first repeat
+                right[repeat, i:] = right[0, i:]
+                continue
+            right[repeat, i, test] = probe(x, group, np.concatenate(kept), test)
+            if share == 1:
+                right[repeat, -1, test] = probe(x, group, np.concatenate(kept), test, balance=True)
+
+    group, right = group[scored], right[..., scored]
+    per_row = np.nanmean(right, 0).astype(float)
+    *accuracies, reweighted = by_group(per_row, group)
+    # Half an error is added to each group, so that a perfect score is not taken as certain.
+    covariance = (
+        sum((np.cov(per_row[:-1, group == g]) + 0.5 / n) / n for g, n in enumerate(sizes[1])) / 16
+    )
+    if is_split:  # add the luck of which minority rows were kept
+        covariance = covariance + np.cov(by_group(right[:, :-1], group).mean(-1).T) / REPEATS
+    return Measurements(
+        counts.mean(0), np.array(accuracies), covariance, *sizes, float(reweighted.mean())
+    )
+
+
+def _sizes(pool: Pool, group: np.ndarray, name: str) -> np.ndarray:
+    sizes = np.bincount(group, minlength=4)
+    if sizes[g := sizes.argmin()] < FEWEST:
+        raise ValueError(
+            f"the group {pool.labels[g // 2]}:{pool.attributes[g % 2]} has {sizes[g]} {name} rows, "
+            f"and a plan needs {FEWEST}. First label more rows of it: 100 would measure it to ±10 "
+            "points"
+        )
+    return sizes
