@@ -15,7 +15,7 @@ book: $(BUILT)
 	@echo "Open _build/html/index.html in a browser."
 
 test: $(BUILT)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter-lab notebooks

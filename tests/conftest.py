@@ -1,8 +1,12 @@
+import os
 import socket
 
 import pytest
 
 from support import FULL_DATA, unavailable
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,4 @@
 import json
-import subprocess
-import sys
-import time
 
 import pytest
 from pytest import approx
@@ -83,35 +80,3 @@ def test_a_failed_run_or_missing_data_does_not_stop_the_others(tmp_path):
     assert [record["spec"] for record in outcome.records] == [specs[2].as_dict()]
     with pytest.raises(ValueError, match=r"(?s)2 runs failed.*needs images.*CelebA"):
         outcome.check()
-
-
-def test_a_killed_sweep_finishes_with_the_same_results(tmp_path):
-    grid = {
-        "dataset": "mini-mnist-3v5",
-        "method": "logistic",
-        "zeta": [0.9, 0.99],
-        "seed": list(range(6)),
-    }
-    (tmp_path / "grid.yaml").write_text(json.dumps({"grids": [grid]}))
-    store = Store(tmp_path / "store")
-    command = [
-        sys.executable,
-        "-m",
-        "spurious",
-        "sweep",
-        tmp_path / "grid.yaml",
-        "--store",
-        store.folder,
-        "--jobs",
-        "2",
-    ]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and len(store.records()) < 2:
-            time.sleep(0.02)
-        process.kill()
-    assert 2 <= len(store.records()) < 12
-    resumed, whole = (
-        sweep(expand(**grid), folder).records for folder in (store, tmp_path / "other")
-    )
-    assert [record["test"] for record in resumed] == [record["test"] for record in whole]
-    assert len(resumed) == 12

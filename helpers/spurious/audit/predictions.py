@@ -14,7 +14,7 @@ NO_YES = [{"no", "yes"}, {"n", "y"}, {"negative", "positive"}, {"neg", "pos"}]
 
 
 class Predicted(NamedTuple):
-    """Places among the label's classes, the label without its missing values, and what we assumed."""
+    """Places among the classes, the label without its missing values, and what we assumed."""
 
     codes: np.ndarray
     label: Coded

@@ -40,10 +40,9 @@ def cifar(name: str) -> Splits:
 
 
 def birds(change: Callable[[np.ndarray], np.ndarray]) -> Splits:
-    """Water and land birds of CUB's first 50 species. The attribute is a change to the photograph."""
-    species = {
-        path.name: path for path in find(r"0[0-5]\d\.\w+") if int(path.name[:3]) <= BIRD_SPECIES
-    }
+    """Water and land birds of CUB's first 50 species. The attribute is an edit of the photo."""
+    folders = (path for parent in find("images") for path in parent.glob("0[0-5][0-9].*"))
+    species = {path.name: path for path in folders if int(path.name[:3]) <= BIRD_SPECIES}
     photos: list[Path] = sorted(
         (p for folder in species.values() for p in folder.glob("*.jpg")), key=lambda p: p.name
     )
@@ -89,7 +88,10 @@ def _framed(x: np.ndarray) -> np.ndarray:
 
 
 _DEVELOPMENT = "mini-mnist-3v5 mini-mnist-4v9 mini-mnist-2v7 mini-mnist-5v8 fashion-2v4 fashion-5v7"
-_HELD_OUT = "mini-mnist-3v8 mini-mnist-7v9 mini-mnist-2v3 mini-mnist-5v6 mini-mnist-1v8 mnist-2v8 fashion-0v6 fashion-3v4 fashion-7v9"
+_HELD_OUT = (
+    "mini-mnist-3v8 mini-mnist-7v9 mini-mnist-2v3 mini-mnist-5v6 mini-mnist-1v8 "
+    "mnist-2v8 fashion-0v6 fashion-3v4 fashion-7v9"
+)
 TASKS = {
     **{name: Task(partial(dominoes, name), True) for name in _DEVELOPMENT.split()},
     "cifar-watermark": Task(partial(cifar, "cifar-watermark"), True),

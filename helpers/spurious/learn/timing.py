@@ -15,6 +15,7 @@ from spurious.learn.methods.base import Method
 from spurious.learn.steps import Training, evaluate
 
 BUDGET = 0.3  # seconds for each measurement, or one call if that takes longer
+MOST_CALLS = 100
 
 
 def measure(
@@ -38,7 +39,7 @@ def measure(
 def _seconds(work: Callable[[], object], hardware: Hardware) -> float:
     """The mean over some calls. The first is slow, and counts only if there is no time for more."""
     times: list[float] = []
-    while sum(times[1:]) < BUDGET and sum(times) < 10 * BUDGET:
+    while sum(times[1:]) < BUDGET and sum(times) < 10 * BUDGET and len(times) < MOST_CALLS:
         start = time.perf_counter()
         work()
         if hardware.device.type != "cpu":

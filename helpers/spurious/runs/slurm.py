@@ -110,12 +110,14 @@ def submit(
         executor = submitit.SlurmExecutor(folder / "%j", max_num_timeout=RESTARTS)
         executor.update_parameters(**parameters)
         device = "cuda" if request.gpus and device == "auto" else device
+        configuration = {k: v for k, v in os.environ.items() if k.startswith("SLURM_CONF")}
         for start in range(0, len(new), ARRAY):
             part = new[start : start + ARRAY]
             for spec in part:
                 store.forget_failure(spec)
             try:
                 with submitit.helpers.clean_env():  # so that it works from inside a job too
+                    os.environ.update(configuration)
                     jobs = executor.submit_array([Task(s, store, device, precision) for s in part])
             except submitit.core.utils.FailedJobError as error:
                 raise ValueError(

@@ -27,10 +27,8 @@ class Slots:
 
 
 def cores() -> int:
-    """Those that this process may use, and no more than OMP_NUM_THREADS."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return min(usable or 1, int(limit) if limit.isdigit() and int(limit) else 2**20)
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def share_out(jobs: int | None, device: str, runs: int, gpus: int, cores: int) -> Slots:

@@ -1,0 +1,114 @@
+"""Overrides, the sharing of a machine, estimates and repeats."""
+
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from pytest import approx
+
+from spurious.learn import timing
+from spurious.learn.steps import Trainer
+from spurious.runs import load_preset, sweep
+from spurious.runs.overrides import Overrides
+from spurious.runs.workers import Slots, share_out
+from support.sweeps import write_grid
+
+
+def test_overrides_go_to_the_runs_that_use_them():
+    changes = Overrides(settings={"seed": ["7"], "epochs": ["3"]}, options={"eta": ["0.1", "1"]})
+    specs = load_preset("smoke", changes).specs
+    assert {(s.seed, s.epochs) for s in specs} == {(7, None), (7, 3)}
+    assert len(specs) == len(load_preset("smoke").specs) + 4
+    assert {s.options["reference_epochs"] for s in specs if s.method == "eiil"} == {2}
+
+
+def test_an_added_method_gets_each_grids_settings_and_changes_no_other_run():
+    before = load_preset("separability-paper").specs
+    after = load_preset("separability-paper", Overrides(added=["group-dro-memoryless"])).specs
+    added = {
+        s.model_copy(update={"method": "erm", "options": {}}) for s in set(after) - set(before)
+    }
+    assert (set(before) < set(after), added) == (True, {s for s in before if s.method == "erm"})
+
+
+def test_paths_in_a_grid_are_relative_to_it():
+    write_grid({"dataset": "gaussian", "method": "my.py:MyLoss"})
+    Path("project").mkdir()
+    for name in ("my.py", "grid.yaml"):
+        Path(name).rename(f"project/{name}")
+    assert (
+        load_preset("project/grid.yaml").specs[0].method
+        == f"{Path('project/my.py').resolve()}:MyLoss"
+    )
+
+
+def test_each_gpu_or_core_gets_one_run():
+    assert share_out(4, "auto", 99, gpus=4, cores=16) == Slots(
+        ("cuda:0", "cuda:1", "cuda:2", "cuda:3"), 4
+    )
+    assert share_out(3, "cuda:1", 99, gpus=4, cores=16) == Slots(("cuda:1",) * 3, 5)
+    assert share_out(None, "auto", 99, gpus=1, cores=16) == Slots(("cuda:0",), 16)
+    assert share_out(8, "cpu", 2, gpus=1, cores=16) == Slots(("cpu", "cpu"), 8)
+    with pytest.warns(UserWarning, match="no more GPUs"):
+        assert len(share_out(8, "auto", 99, gpus=2, cores=16).devices) == 2
+    with pytest.warns(UserWarning, match="no more cores"):
+        assert share_out(8, "auto", 99, gpus=0, cores=2) == Slots(("auto", "auto"), 1)
+
+
+def test_the_estimate_counts_the_steps_that_the_sweep_then_takes(cli, monkeypatch):
+    """On a clock that moves an hour at each step, and not otherwise."""
+    steps, step = [], Trainer.step
+    monkeypatch.setattr(Trainer, "step", lambda *args: steps.append(step(*args)))
+    monkeypatch.setattr(timing, "time", SimpleNamespace(perf_counter=lambda: 3600.0 * len(steps)))
+    monkeypatch.setattr(timing, "MOST_CALLS", 3)
+    write_grid(
+        {
+            "dataset": ["gaussian", "celeba-hair"],
+            "method": ["eiil", "erm-balanced"],
+            "epochs": [1, 3],
+            "batch_size": 4096,
+        }
+    )
+    found = json.loads(cli("sweep", "grid.yaml", "--dry-run", "--jobs", 1, "--json")[1])
+    assert (
+        found["estimate"]["runs"],
+        list(found["missing_data"]),
+        Path("spurious-runs").exists(),
+    ) == (4, ["celeba-hair"], False)
+    steps.clear()
+    sweep(load_preset("grid.yaml").specs, "store")
+    assert found["estimate"]["seconds"] / 3600 == approx(len(steps), abs=0.01)
+
+
+def test_repeat_finds_a_record_that_was_altered(cli):
+    write_grid({"dataset": "gaussian", "method": "erm", "epochs": 1, "seed": [0, 1]})
+    sweep(load_preset("grid.yaml").specs, "store")
+    words = ("repeat", "grid.yaml", "--store", "store", "--tolerance", 0.01, "--json")
+    status, output, _ = cli(*words)
+    assert (status, json.loads(output)["largest_difference"]) == (0, 0)
+    record = json.loads((path := next(Path("store").glob("*.json"))).read_text())
+    record["test"]["accuracy"] -= 0.05
+    path.write_text(json.dumps(record))
+    status, output, _ = cli(*words)
+    assert (status, json.loads(output)["largest_difference"]) == (1, approx(0.05))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("sweep smoke --set epoch=3", "Did you mean epochs"),
+        ("sweep forecast --set epochs=3", "none of these runs uses epochs"),
+        ("sweep smoke --option etta=3", "none of these runs uses etta"),
+        ("sweep smoke --set zeta=0,99", "decimal point"),
+        ("sweep smoke --jobs 0", "at least 1"),
+        ("sweep smoke --gpus 1", "--gpus needs --cluster slurm"),
+        ("sweep smoke --cluster pbs", "unknown cluster"),
+        ("sweep smoke --cluster slurm --time 4:00", "time limit"),
+        ("repeat forecast", "not here"),
+        ("repeat forecast --max-seconds 0", "no stored run"),
+    ],
+)
+def test_mistakes_are_named(cli, words, cause):
+    status, output, error = cli(*words.split())
+    assert (status, output, cause in error) == (2, "", True), error

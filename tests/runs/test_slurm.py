@@ -1,0 +1,101 @@
+"""Against the Slurm that .ci/slurm starts. No test submits to any other cluster."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from spurious import data
+from spurious.runs import slurm
+from support import unavailable
+from support.sweeps import WATCHED, finish, outcomes, start, take_steps, until, write_grid
+
+
+@pytest.fixture
+def cluster(monkeypatch):
+    if not (os.environ.get("SPURIOUS_TEST_SLURM") and os.environ.get("SLURM_CONF")):
+        unavailable("needs the Slurm of .ci/slurm, and SPURIOUS_TEST_SLURM=1")
+    monkeypatch.setenv("SPURIOUS_CHECKPOINT_SECONDS", "0")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    yield
+    subprocess.run(["scancel", "--name=spurious"], check=True)
+
+
+def ask(*words):
+    return subprocess.check_output(words, text=True)
+
+
+def test_arrays_run_an_own_method_and_record_a_failure(cluster, cli, monkeypatch):
+    monkeypatch.setattr(slurm, "ARRAY", 2)
+    write_grid(
+        WATCHED | {"method": ["logistic"], "epochs": None, "batch_size": None},
+        WATCHED | {"method": ["my.py:MyLoss", "my.py:Broken"]},
+    )
+    words = ("sweep", "grid.yaml", "--store", "store", "--cluster", "slurm")
+    status, _, error = cli(
+        *words, "--partition", "main", "--time", "0:05:00", "--sbatch", "comment=hello"
+    )
+    assert (status, len(outcomes("store"))) == (2, 2)
+    assert "Queued 3 runs" in error
+    assert "AttributeError: 'Output' object has no attribute 'logit'" in error
+    assert len(list(Path("store/slurm").glob("tasks-*.json"))) == 2
+    script = "".join(path.read_text() for path in Path("store/slurm").rglob("*.sh"))
+    assert all(
+        part in script
+        for part in (
+            "--array=0-1",
+            "--time=5",
+            "--partition=main",
+            "--comment=hello",
+            "SPURIOUS_OFFLINE=1",
+        )
+    )
+
+
+def test_a_pre_empted_run_is_requeued_and_continues_from_its_checkpoint(cluster, cli):
+    write_grid(WATCHED)
+    assert finish(start("whole"))[0] == 0
+    Path("hold").touch()
+    words = ("sweep", "grid.yaml", "--store", "store", "--cluster", "slurm", "--cpus", 2)
+    assert "Queued 1 runs" in cli(*words, "--no-wait")[2]
+    until(lambda: list(Path().glob("held-*")))
+    assert "Queued 0 runs, and 1 were queued before" in cli(*words, "--no-wait")[2]
+    take_steps()
+    ask("sbatch", "--partition=urgent", "--cpus-per-task=2", "--wait", "--wrap=rm hold")
+    (job,) = ask("squeue", "--noheader", "--name=spurious", "--format=%i").split()
+    assert "Restarts=1" in ask("scontrol", "show", "job", job)
+    subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"])  # skip Slurm's pause
+    assert cli(*words)[0] == 0
+    assert min(map(min, take_steps())) == 0.5
+    (resumed,), (whole,) = outcomes("store"), outcomes("whole")
+    assert resumed[0]["accuracy"] == pytest.approx(whole[0]["accuracy"], abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [("--partition absent", "partition"), ("--gpus 1", "gres")]
+)
+def test_what_slurm_refuses_is_one_message(cluster, cli, words, cause):
+    status, _, error = cli(
+        "sweep", "smoke", "--method", "erm", "--cluster", "slurm", *words.split()
+    )
+    assert (status, "Slurm refused" in error, cause in error.lower()) == (2, True, True)
+
+
+def test_a_job_never_downloads(monkeypatch):
+    from spurious.learn.backbones import imagenet_weights
+
+    monkeypatch.setenv("SPURIOUS_OFFLINE", "1")
+    monkeypatch.setenv("TORCH_HOME", "empty")
+    with pytest.raises(data.MissingData, match="data fetch mnist"):
+        data.load("mnist-3v5")
+    with pytest.raises(data.MissingData, match="FileNotFoundError"):
+        imagenet_weights("vgg16")
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes"),
+    [("90", 90), ("4:00:00", 240), ("0:00:30", 1), ("2-12", 3600), ("1-0:30", 1470)],
+)
+def test_time_limits(text, minutes):
+    assert slurm.minutes(text) == minutes
