@@ -76,14 +76,15 @@ def test_two_sweeps_on_one_store_train_each_run_once():
 
 
 def test_a_full_disk_stops_the_sweep_and_loses_nothing():
-    write_grid({"dataset": "gaussian", "method": "erm", "epochs": 2, "seed": list(range(12))})
+    write_grid({"dataset": "gaussian", "method": "group-dro", "epochs": 2, "seed": list(range(12))})
     Path("disk").mkdir()
     mount = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
     small = "mount -t tmpfs -o size=24k none disk"
     if subprocess.run(shlex.join([*mount, small]), shell=True, capture_output=True).returncode:
         pytest.skip("cannot mount a small file system here")
     sweeping = shlex.join(command("disk/store", "--jobs", "1"))
-    script = f"{small}; {sweeping}; echo $?; cp -r disk/store saved; mount -o remount,size=9m disk; {sweeping}; cp -r disk/store after"
+    script = f"{small}; {sweeping}; echo $?; cp -r disk/store saved; "
+    script += f"mount -o remount,size=9m disk; {sweeping}; cp -r disk/store after"
     result = subprocess.run([*mount, script], capture_output=True, text=True)
     assert result.stdout.startswith("2\nAll 12 runs are done")
     assert "the disk is full" in result.stderr

@@ -39,6 +39,17 @@ def cifar(name: str) -> Splits:
     return Splits(*map(embed, data.load(name, 0.5)))
 
 
+def edited_cifar(change: Callable[[np.ndarray], np.ndarray]) -> Splits:
+    """The same for single images, where the attribute is an edit."""
+
+    def embed(split: GroupedData) -> GroupedData:
+        x, edited = split.x[:][:, :3].copy(), split.attribute == 1
+        x[edited] = change(x[edited])
+        return GroupedData(_features(x), split.label, split.attribute)
+
+    return Splits(*map(embed, data.load("cifar-concat", 0.5)))
+
+
 def birds(change: Callable[[np.ndarray], np.ndarray]) -> Splits:
     """Water and land birds of CUB's first 50 species. The attribute is an edit of the photo."""
     folders = (path for parent in find("images") for path in parent.glob("0[0-5][0-9].*"))
@@ -84,7 +95,8 @@ def _grey(x: np.ndarray) -> np.ndarray:
 
 
 def _framed(x: np.ndarray) -> np.ndarray:
-    return np.pad(x[..., 6:-6, 6:-6], [(0, 0), (0, 0), (6, 6), (6, 6)], constant_values=255)
+    n = x.shape[-1] // 16
+    return np.pad(x[..., n:-n, n:-n], [(0, 0), (0, 0), (n, n), (n, n)], constant_values=255)
 
 
 _DEVELOPMENT = "mini-mnist-3v5 mini-mnist-4v9 mini-mnist-2v7 mini-mnist-5v8 fashion-2v4 fashion-5v7"
@@ -95,8 +107,10 @@ _HELD_OUT = (
 TASKS = {
     **{name: Task(partial(dominoes, name), True) for name in _DEVELOPMENT.split()},
     "cifar-watermark": Task(partial(cifar, "cifar-watermark"), True),
+    "cifar-grey": Task(partial(edited_cifar, _grey), True),
     "birds-grey": Task(partial(birds, _grey), True, (0.95, 0.9)),
     **{name: Task(partial(dominoes, name), False) for name in _HELD_OUT.split()},
     "cifar-concat": Task(partial(cifar, "cifar-concat"), False),
+    "cifar-framed": Task(partial(edited_cifar, _framed), False),
     "birds-framed": Task(partial(birds, _framed), False, (0.95, 0.9)),
 }

@@ -1,5 +1,6 @@
 """One JSON file per run, named by the hashes of its spec and of its data's content."""
 
+import io
 import json
 import warnings
 from collections import defaultdict
@@ -55,8 +56,9 @@ class Store:
             return None
 
     def put_logits(self, spec: RunSpec, fingerprint: str, logits: np.ndarray) -> None:
+        np.save(content := io.BytesIO(), logits)  # NumPy would hide that a disk is full
         with atomic(self._logits_path(spec, fingerprint)) as partial:
-            np.save(partial, logits)
+            partial.write_bytes(content.getbuffer())
 
     def _logits_path(self, spec: RunSpec, fingerprint: str) -> Path:
         return self.folder / "logits" / self.path(spec, fingerprint).with_suffix(".npy").name
