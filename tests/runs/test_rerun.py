@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from spurious.runs import Store
 from spurious.runs.bundled import NOTEBOOKS
 from spurious.runs.parameters import ZetaSweep
-from spurious.runs.rerun import defaults
+from spurious.runs.rerun import RERUNS, defaults
 
 NOTEBOOK = NOTEBOOKS / "zeta-sweep.ipynb"
 
@@ -20,11 +21,28 @@ def execute(module, *words):
     return subprocess.run([sys.executable, "-m", module, *words], capture_output=True, text=True)
 
 
-def test_papermill_sees_every_parameter():
+@pytest.mark.parametrize("name", RERUNS)
+def test_papermill_sees_every_parameter(name):
     import papermill
 
+    path = NOTEBOOKS / f"{name}.ipynb"
+    assert set(papermill.inspect_notebook(path)) == set(defaults(path)) == set(RERUNS[name].NAMES)
+
+
+def test_the_inference_notebook_gives_each_option_to_its_methods_and_plots(cli):
+    small = {"rows": 2000, "width": 16, "epochs": 10, "label_noises": "0.1,0.2", "spurious_dims": 1}
+    words = [word for pair in small.items() for word in ("-p", *pair)]
+    assert cli("rerun", "environment-inference", "-p", "methods", "erm,vae-eiil", *words)[0] == 0
+    specs = [record["spec"] for record in Store("spurious-runs").records()]
+    assert {(s["method"], s["label_noise"], s["options"].get("spurious_dims")) for s in specs} == {
+        (method, noise, dims)
+        for method, dims in (("erm", None), ("vae", 1), ("vae-eiil", 1))
+        for noise in (0.1, 0.2)
+    }
+    assert Path("environment-inference-output-1.png").exists()
     assert (
-        set(papermill.inspect_notebook(NOTEBOOK)) == set(defaults(NOTEBOOK)) == set(ZetaSweep.NAMES)
+        "not used by erm"
+        in cli("rerun", "environment-inference", "-p", "methods", "erm", *words)[2]
     )
 
 

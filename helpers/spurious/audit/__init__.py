@@ -1,0 +1,22 @@
+"""For your own model: how much a shortcut hurts it, and how many samples would help.
+
+Tables and embeddings need no PyTorch.
+"""
+
+from spurious.audit.advice import describe
+from spurious.audit.groups import audit
+from spurious.audit.planner import Group, plan, plan_from_groups
+from spurious.audit.summary import read_mix
+from spurious.audit.writing import as_text, write_csv, write_report
+
+__all__ = [
+    "Group",
+    "as_text",
+    "audit",
+    "describe",
+    "plan",
+    "plan_from_groups",
+    "read_mix",
+    "write_csv",
+    "write_report",
+]

@@ -41,7 +41,8 @@ class Measurements:
 
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> "Measurements":
-        return cls(**{k: np.array(v) if isinstance(v, list) else v for k, v in content.items()})
+        arrays = {name: np.array(v) for name, v in content.items() if isinstance(v, list)}
+        return cls(**content | arrays)
 
 
 def ratio(counts: np.ndarray, extra: Any = 0) -> np.ndarray:
@@ -85,13 +86,7 @@ def by_group(values: np.ndarray, group: np.ndarray) -> np.ndarray:
 def measure(pool: Pool, x: np.ndarray, seed: int = 0) -> Measurements:
     """Score on the file's validation and test rows, or else by five-fold cross-validation."""
     group, rng = 2 * pool.label + pool.attribute, np.random.default_rng(seed)
-    is_split = pool.split is not None and (pool.split != TRAIN).any()
-    training = pool.split == TRAIN if pool.split is not None else np.ones(len(group), bool)
-    scored = ~training if is_split else training
-    sizes = [
-        _sizes(pool, group[rows], name)
-        for rows, name in ((training, "training"), (scored, "evaluation"))
-    ]
+    sizes, (training, scored), is_fixed = group_sizes(pool), _roles(pool), is_split(pool)
     x, fold = scaled(x, training), np.empty(len(group), int)
     for g in range(4):
         fold[group == g] = rng.permutation(np.sum(group == g)) % REPEATS
@@ -99,9 +94,9 @@ def measure(pool: Pool, x: np.ndarray, seed: int = 0) -> Measurements:
     right = np.full((REPEATS, len(SHARES) + 1, len(group)), np.nan, np.float32)
     counts = np.zeros((REPEATS, len(SHARES), 4))
     for repeat in tqdm(range(REPEATS), "probes", delay=2, leave=False):
-        test = np.flatnonzero(scored if is_split else fold == repeat)
+        test = np.flatnonzero(scored if is_fixed else fold == repeat)
         members = [
-            rng.permutation(np.flatnonzero(training & (group == g) & (is_split | (fold != repeat))))
+            rng.permutation(np.flatnonzero(training & (group == g) & (is_fixed | (fold != repeat))))
             for g in range(4)
         ]
         for i, share in enumerate(SHARES):
@@ -110,7 +105,7 @@ def measure(pool: Pool, x: np.ndarray, seed: int = 0) -> Measurements:
                 for rows, rare in zip(members, MINORITY, strict=True)
             ]
             counts[repeat, i] = list(map(len, kept))
-            if is_split and repeat and share == 1:  # the same rows as in the first repeat
+            if is_fixed and repeat and share == 1:  # the same rows as in the first repeat
                 right[repeat, i:] = right[0, i:]
                 continue
             right[repeat, i, test] = probe(x, group, np.concatenate(kept), test)
@@ -124,19 +119,36 @@ def measure(pool: Pool, x: np.ndarray, seed: int = 0) -> Measurements:
     covariance = (
         sum((np.cov(per_row[:-1, group == g]) + 0.5 / n) / n for g, n in enumerate(sizes[1])) / 16
     )
-    if is_split:  # add the luck of which minority rows were kept
+    if is_fixed:  # add the luck of which minority rows were kept
         covariance = covariance + np.cov(by_group(right[:, :-1], group).mean(-1).T) / REPEATS
     return Measurements(
-        counts.mean(0), np.array(accuracies), covariance, *sizes, float(reweighted.mean())
+        counts.mean(0),
+        np.array(accuracies),
+        np.asarray(covariance),
+        sizes[0],
+        sizes[1],
+        float(reweighted.mean()),
     )
 
 
-def _sizes(pool: Pool, group: np.ndarray, name: str) -> np.ndarray:
-    sizes = np.bincount(group, minlength=4)
-    if sizes[g := sizes.argmin()] < FEWEST:
+def is_split(pool: Pool) -> bool:
+    return pool.split is not None and bool((pool.split != TRAIN).any())
+
+
+def group_sizes(pool: Pool) -> np.ndarray:
+    """Those of the training rows, and of the rows that are scored."""
+    group = 2 * pool.label + pool.attribute
+    sizes = np.array([np.bincount(group[rows], minlength=4) for rows in _roles(pool)])
+    if sizes.min() < FEWEST:
+        role, g = divmod(int(sizes.argmin()), 4)
         raise ValueError(
-            f"the group {pool.labels[g // 2]}:{pool.attributes[g % 2]} has {sizes[g]} {name} rows, "
-            f"and a plan needs {FEWEST}. First label more rows of it: 100 would measure it to ±10 "
-            "points"
+            f"the group {pool.labels[g // 2]}:{pool.attributes[g % 2]} has {sizes.min()} "
+            f"{('training', 'evaluation')[role]} rows, and a plan needs {FEWEST}. "
+            "First label more rows of it: 100 would measure it to ±10 points"
         )
     return sizes
+
+
+def _roles(pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+    training = np.asarray(pool.split) == TRAIN if is_split(pool) else np.ones(len(pool.label), bool)
+    return training, ~training if is_split(pool) else training

@@ -37,6 +37,20 @@ def shortcut(
     return found
 
 
+def read_mix(texts: Sequence[str]) -> dict[str, float]:
+    """From texts of the form LABEL:ATTRIBUTE=SIZE."""
+    mix = {}
+    for text in texts:
+        group, _, size = text.rpartition("=")
+        try:
+            mix[group] = float(size.rstrip("% "))
+        except ValueError:
+            raise ValueError(
+                f"{text!r} must have the form LABEL:ATTRIBUTE=SIZE, as in cow:beach=0.05"
+            ) from None
+    return mix
+
+
 def mix_accuracy(report: Report, mix: Mapping[Any, float]) -> float:
     """The accuracy if the groups had these sizes. A group that is not named has none."""
     places = {_key(g["label"], g["attribute"]): i for i, g in enumerate(report["groups"])}

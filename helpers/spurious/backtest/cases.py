@@ -70,7 +70,7 @@ def birds(change: Callable[[np.ndarray], np.ndarray]) -> Splits:
     rows = np.stack([rng.permutation(np.flatnonzero(water == c))[:size] for c in (0, 1)], 1).ravel()
     x = decoded([photos[i] for i in rows], 96, square=True)[:]
     both, label = np.stack([_features(x), _features(change(x))]), water[rows].astype(int)
-    splits = []
+    splits: list[GroupedData] = []
     for part in np.split(np.arange(len(x)), [int(0.6 * size) * 2, int(0.8 * size) * 2]):
         # A training photograph is used once. The others are scored both ways.
         part, attribute = (

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from spurious import __version__
-from spurious.cli import data, forecast, repeat, rerun, run, sweep, table
+from spurious.cli import audit, data, forecast, plan, repeat, rerun, run, sweep, table
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,6 +23,9 @@ app.command()(table.export)
 app.command()(repeat.repeat)
 app.command(context_settings={"ignore_unknown_options": True})(rerun.rerun)
 app.command()(forecast.forecast)
+app.command()(audit.audit)
+app.command()(plan.plan)
+app.command()(plan.backtest)
 app.add_typer(data.app, name="data")
 
 
@@ -38,7 +41,7 @@ def _top(
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Rerun and extend the experiments of the book on spurious correlations."""
+    """Audit your own model, or rerun the experiments of the book on spurious correlations."""
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:

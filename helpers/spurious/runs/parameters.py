@@ -9,8 +9,10 @@ from typing import Any, ClassVar, Self
 
 import yaml
 
+from spurious import data
 from spurious.runs import values
 from spurious.runs.defaults import defaults_for
+from spurious.runs.fitting import check_machine
 from spurious.runs.grids import expand, load_preset
 from spurious.runs.methods import method_entry
 from spurious.runs.spec import RunSpec
@@ -43,8 +45,7 @@ class Job:
     @classmethod
     def read(cls, namespace: Mapping[str, Any]) -> Self:
         """From a notebook's ``globals()``, or any mapping that has every parameter."""
-        values.check_names("parameter", _injected(namespace), cls.NAMES)
-        given = {name: _none_if_blank(namespace[name]) for name in cls.NAMES}
+        given = read_names(namespace, cls.NAMES)
         if not (jobs := values.number("jobs", given["jobs"])).is_integer() or jobs < 1:
             raise ValueError(f"jobs must be a whole number from 1, not {jobs:g}")
         if given["store"] is None:
@@ -56,6 +57,12 @@ class Job:
         given["seeds"] = values.several("seeds", given["seeds"])
         store, device = Store(str(given["store"])), str(given["device"])
         return cls(store=store, device=device, jobs=int(jobs), **cls._own(given))
+
+    def check(self) -> None:
+        """Refuse what this machine cannot run."""
+        for spec in {spec.method: spec for spec in self.specs}.values():
+            check_machine(spec, self.device, "auto")
+        data.dataset(self.specs[0].dataset).require()
 
     @classmethod
     def _own(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -140,6 +147,12 @@ class EnvironmentInference(Job):
                 f"{min(unused)} is not used by {', '.join(given['methods'])} on {given['dataset']}"
             )
         return {"specs": specs}
+
+
+def read_names(namespace: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """The parameters, once we know that papermill was given no others."""
+    values.check_names("parameter", _injected(namespace), names)
+    return {name: _none_if_blank(namespace[name]) for name in names}
 
 
 def _options(value: Any) -> dict[str, list[Any]]:

@@ -7,15 +7,15 @@ from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
-from spurious import data
 from spurious.runs import values
+from spurious.runs.audit_parameters import Audit
 from spurious.runs.bundled import NOTEBOOKS
-from spurious.runs.fitting import check_machine
 from spurious.runs.parameters import EnvironmentInference, Job, ZetaSweep
 
-RERUNS: dict[str, type[Job]] = {
+RERUNS: dict[str, type[Job | Audit]] = {
     "zeta-sweep": ZetaSweep,
     "environment-inference": EnvironmentInference,
+    "audit": Audit,
 }
 
 
@@ -38,10 +38,7 @@ def rerun(name: str, parameters: dict[str, Any], output: Path | None = None) -> 
         raise ValueError(f"the output must be a new file that ends in .ipynb, not {output}")
     known = defaults(notebook)
     values.check_names("parameter", parameters, known)
-    job = RERUNS[name].read(known | parameters)
-    for spec in {spec.method: spec for spec in job.specs}.values():
-        check_machine(spec, job.device, "auto")
-    data.dataset(job.specs[0].dataset).require()
+    RERUNS[name].read(known | parameters).check()
 
     output.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -70,7 +70,8 @@ def maxima(a: Array, b: Array, omega: Array) -> tuple[Array, Array]:
 def _rising_root(a: Array, b: Array, omega: Array, low: Array, high: Array) -> Array:
     """Newton's method on those that have not settled, and bisection for any that never do."""
     x = np.minimum(np.maximum(omega - a * b / (a + b), low), high)  # exact if τ is near 1
-    root, rows = np.empty_like(x), np.arange(len(x))
+    root = np.empty_like(x)
+    rows: np.ndarray = np.arange(len(x))
     for _ in range(NEWTON_ROUNDS):
         ratio = b / a
         for _ in range(3):
@@ -84,7 +85,8 @@ def _rising_root(a: Array, b: Array, omega: Array, low: Array, high: Array) -> A
         root[rows] = x
         if not (slow := np.flatnonzero(np.abs(step) > 1e-8 * x + 1e-300)).size:
             return root
-        rows, a, b, omega, low, high, x = (v[slow] for v in (rows, a, b, omega, low, high, x))
+        rows = rows[slow]
+        a, b, omega, low, high, x = (v[slow] for v in (a, b, omega, low, high, x))
     root[rows] = bisect(lambda x: omega_at(a, b, x) > omega, low, high)
     return root
 

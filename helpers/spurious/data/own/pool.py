@@ -54,14 +54,17 @@ class Pool:
 
 
 def read_pool(
-    path: str | Path, columns: Columns | None = None, features: Sequence[str] = ()
+    path: str | Path,
+    columns: Columns | None = None,
+    features: Sequence[str] = (),
+    classes: int | None = None,
 ) -> Pool:
     """In a table, the inputs are ``features``, or else all the other named columns."""
     path, columns = Path(path).expanduser(), columns or Columns()
     if path.is_dir():
-        return make_pool(**listing(path, columns))
+        return make_pool(**listing(path, columns), classes=classes)
     if path.suffix.lower() == ".npz":
-        return make_pool(**_arrays(path, columns))
+        return make_pool(**_arrays(path, columns), classes=classes)
     table = Table(path, [columns.label, columns.attribute])
     roles = columns.roles(table.columns)
     taken = {position(table.columns, name, path) for name in roles.values()}
@@ -73,7 +76,11 @@ def read_pool(
     if not (inputs := matching(table.columns, features) or others):
         raise DataError(f"{path} has no columns of inputs beside {', '.join(roles.values())}")
     frame = table.read(list(roles.values()), inputs)
-    return make_pool(frame[inputs].to_numpy(np.float32), **{k: frame[v] for k, v in roles.items()})
+    return make_pool(
+        frame[inputs].to_numpy(np.float32),
+        **{k: frame[v] for k, v in roles.items()},
+        classes=classes,
+    )
 
 
 def make_pool(
@@ -83,6 +90,8 @@ def make_pool(
     split: Any = None,
     environment: Any = None,
     auxiliary: Any = None,
+    *,
+    classes: int | None = None,
 ) -> Pool:
     """From arrays. Labels may be words or numbers, and no value may be missing."""
     given = {"label": label, "attribute": attribute, "split": split, "environment": environment}
@@ -97,9 +106,14 @@ def make_pool(
                 f"{name} is missing in {missing.size:,} rows, first in row {missing[0] + 1:,}"
             )
     y, a = coded["label"], coded["attribute"]
-    if not 1 < len(y.names) == len(a.names):
+    if not 1 < len(y.names) == len(a.names) == (classes or len(y.names)):
+        need = (
+            "a plan is for two classes and a two-valued attribute"
+            if classes
+            else "there must be two or more classes, and one attribute value for each"
+        )
         raise DataError(
-            "there must be two or more classes, and one attribute value for each; "
+            f"{need}; "
             f"these data have {len(y.names)} ({', '.join(y.names[:6])}) "
             f"and {len(a.names)} ({', '.join(a.names[:6])})"
         )

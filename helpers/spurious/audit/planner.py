@@ -1,0 +1,122 @@
+"""Plan a collection from embeddings, from pictures, or from one model's group accuracies."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spurious.audit import advice, probes
+from spurious.audit.advice import Plan
+from spurious.audit.probes import MINORITY, Measurements
+from spurious.data.own.pictures import Columns
+from spurious.data.own.pool import Pool, make_pool, read_pool
+
+MAX_VALUES = 250_000_000
+EXACT = 10**9  # the evaluation rows of a group whose accuracy is taken as exact
+
+
+class Group(NamedTuple):
+    """One model's accuracy on a group, with the group's rows in training and in evaluation."""
+
+    label: Any
+    attribute: Any
+    training_rows: int
+    accuracy: float
+    evaluation_rows: int | None = None
+
+
+def plan(
+    source: str | Path | np.ndarray,
+    target: float,
+    *,
+    label: Any = "label",
+    attribute: Any = "attribute",
+    split: Any = None,
+    features: Sequence[str] = (),
+    file: str | None = None,
+    backbone: str = "resnet18",
+    image_size: int = 224,
+    seed: int = 0,
+) -> Plan:
+    """How many more minority rows give a linear probe the ``target`` group-mean accuracy.
+
+    ``source`` is an .npz, a table or a folder of pictures, whose columns the other arguments
+    name. Or it is a matrix of embeddings, and ``label``, ``attribute`` and ``split`` are arrays.
+    """
+    _check_target(target)
+    if isinstance(source, str | Path):
+        pool = read_pool(source, Columns(label, attribute, split, file), features, classes=2)
+    else:
+        pool = make_pool(np.asarray(source), label, attribute, split, classes=2)
+    probes.group_sizes(pool)  # refuse before any picture is embedded
+    x = _embedded(pool, backbone, image_size) if isinstance(pool.x, list) else pool.x
+    if x.size > MAX_VALUES:
+        raise ValueError(
+            f"x has {x.size:,} values, and the limit is {MAX_VALUES:,}; use fewer columns"
+        )
+    measured = probes.measure(pool, x, seed)
+    notes = ["These figures are for a linear probe on these inputs, and your own model may differ."]
+    if not probes.is_split(pool):
+        notes.append("There is no split, so they come from five-fold cross-validation.")
+    points = zip(probes.ratio(measured.counts).tolist(), measured.means.tolist(), strict=True)
+    found = {"probes": [{"zeta": z, "accuracy": a} for z, a in points], "notes": notes}
+    return advice.advise(measured, target) | _names(pool) | found
+
+
+def plan_from_groups(groups: Sequence[Group | tuple], target: float) -> Plan:
+    """The same from one model's four groups. Nothing can check the theory's fit here."""
+    _check_target(target)
+    given = [Group(*group) for group in groups]
+    if len(given) != 4:
+        raise ValueError(
+            "a plan is for two classes and a two-valued attribute, so it needs four groups, not "
+            f"{len(given)}"
+        )
+    labels, attributes, counts, accuracies, tested = zip(*given, strict=True)
+    pool = make_pool(np.zeros((4, 1)), labels, attributes, classes=2)
+    if len(set(group := 2 * pool.label + pool.attribute)) < 4:
+        raise ValueError("a group is given twice; give each pair of a label and an attribute once")
+    rows = np.array([counts, [EXACT if n is None else n for n in tested]], float)
+    if not ((rows >= 1) & (rows % 1 == 0)).all():
+        raise ValueError("each group's rows must be a whole number from 1")
+    if not all(0 <= accuracy <= 1 for accuracy in accuracies):
+        raise ValueError("each accuracy must be between 0 and 1, as in 0.93")
+    order = group.argsort()
+    if probes.ratio(rows[0, order]) < 0.5:
+        order = order[[1, 0, 3, 2]]
+    (training, evaluation), scores = rows[:, order], np.array(accuracies, float)[None, order]
+    smooth = (scores * evaluation + 0.5) / (evaluation + 1)
+    variance = (smooth * (1 - smooth) / evaluation).sum() / 16
+    measured = Measurements(training[None], scores, np.array([[variance]]), training, evaluation)
+    notes = ["One model cannot check the theory's fit. Embeddings give a surer plan."]
+    if is_exact := None in tested:
+        notes.append("An accuracy without its number of evaluation rows is taken as exact.")
+    rare = [f"{given[i].label}:{given[i].attribute}" for i in order[MINORITY]]
+    found = {"minority_groups": rare, "assumed_exact": is_exact, "notes": notes}
+    return advice.advise(measured, target, "one-model") | found
+
+
+def _check_target(target: float) -> None:
+    if not 0 < target <= 1:
+        hint = f"; for {target:g}% write {target / 100:g}" * (1 < target <= 100)
+        raise ValueError(f"the target must be an accuracy between 0 and 1{hint}")
+
+
+def _names(pool: Pool) -> Plan:
+    return {"minority_groups": [f"{pool.labels[y]}:{pool.attributes[1 - y]}" for y in (0, 1)]}
+
+
+def _embedded(pool: Pool, backbone: str, image_size: int) -> np.ndarray:
+    if find_spec("torch") is None:
+        raise ValueError('pictures need PyTorch: run pip install ".[train]", or give embeddings')
+    from spurious.learn.backbones import BACKBONES
+    from spurious.learn.features import frozen_features
+    from spurious.learn.hardware import choose
+
+    if backbone not in BACKBONES or not 32 <= image_size <= 512:
+        raise ValueError(
+            f"the backbone must be {', '.join(BACKBONES)}, and the size from 32 to 512"
+        )
+    return frozen_features(pool.grouped(image_size), backbone, choose()).x[:]

@@ -1,0 +1,75 @@
+"""Hold each way of planning against the rows that were really needed."""
+
+import gzip
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import isotonic_regression
+
+from spurious.audit import advice, curves
+from spurious.audit.probes import MINORITY, Measurements
+from spurious.runs.bundled import RESULTS
+
+STORED = RESULTS / "backtest.json.gz"
+GAPS = (0.25, 0.5, 0.75)  # each target is this share of the way to the accuracy at balance
+SMALLEST_GAP = 0.03  # below it the shortcut does no harm, and no number of rows is the true one
+BEYOND = 0.03  # an unreachable target is this far above the accuracy at balance
+
+
+def stored() -> list[dict[str, Any]]:
+    return json.loads(gzip.decompress(STORED.read_bytes()))["records"]
+
+
+def cases(
+    records: Iterable[dict[str, Any]], ways: Iterable[str] = tuple(curves.WAYS)
+) -> pd.DataFrame:
+    """A row for each trial, target and way. ``truth`` is infinite for an unreachable target."""
+    rows = []
+    for record in records:
+        measured = Measurements.from_dict(record["measured"])
+        accuracy, now = isotonic_regression(record["accuracy"]).x, measured.training[MINORITY].sum()
+        if (gap := accuracy[-1] - accuracy[0]) < SMALLEST_GAP:
+            continue
+        for target in [*(accuracy[0] + gap * np.array(GAPS)), min(accuracy[-1] + BEYOND, 1)]:
+            truth = (
+                np.exp(
+                    np.interp(
+                        target, accuracy, np.log(now + np.array(record["extra"])), right=np.inf
+                    )
+                )
+                - now
+            )
+            about = {name: record[name] for name in ("task", "zeta", "development")}
+            for way in ways:
+                plan = advice.advise(measured, float(target), way)
+                found = plan["extra_minority"] or dict.fromkeys(("low", "estimate", "high"), np.nan)
+                rows.append(
+                    about
+                    | {"target": target, "truth": truth, "way": way, "verdict": plan["verdict"]}
+                    | found
+                )
+    return pd.DataFrame(rows)
+
+
+def summary(cases: pd.DataFrame) -> pd.DataFrame:
+    """For each half and way. A reachable target that got no range counts as an infinite miss."""
+    rows = []
+    for (development, way), every in cases.groupby(["development", "way"], sort=False):
+        own, beyond = (every[np.isfinite(every["truth"]) == kind] for kind in (True, False))
+        factor = np.exp(np.abs(np.log(own["estimate"] / own["truth"]))).fillna(np.inf)
+        rows.append(
+            {
+                "cases": "development" if development else "held out",
+                "way": way,
+                "count": len(own),
+                "answered": own["estimate"].notna().mean(),
+                "covered": own["truth"].between(own["low"], own["high"]).mean(),
+                "median_factor": factor.median(),
+                "median_width": (own["high"] / own["low"].clip(lower=1)).median(),
+                "unreachable_found": (beyond["verdict"] == "unreachable").mean(),
+            }
+        )
+    return pd.DataFrame(rows)

@@ -1,0 +1,53 @@
+"""Plots of an audit and of a plan."""
+
+from typing import Any
+
+import numpy as np
+
+from spurious.audit import summary
+from spurious.audit.curves import Curves
+from spurious.audit.probes import MINORITY, Measurements
+from spurious.audit.writing import shown_groups
+from spurious.figures.marks import Axis, Band, Guide, Line, Mark, Plot, Points
+
+_ROLES = ("theory", "marker", "train", "other", "paper", "majority")
+
+
+def group_plot(report: dict[str, Any], note: str = "") -> Plot:
+    """Accuracy with its interval. Up to six groups are named in the legend."""
+    groups = [group for group in shown_groups(report) if group["count"]]
+    is_named = len(groups) <= len(_ROLES)
+    marks = [
+        Points(
+            [i + 1],
+            [g["accuracy"]],
+            summary.name(g) * is_named,
+            _ROLES[i * is_named],
+            10,
+            [g["low"]],
+            [g["high"]],
+        )
+        for i, g in enumerate(groups)
+    ]
+    return Plot(
+        Guide(y=report["accuracy"], label="overall"),
+        *marks,
+        x=Axis("group, in the table's order", (0.5, len(groups) + 0.5)),
+        y=Axis("accuracy", (-0.03, 1.03), percent=True),
+        note=note,
+    )
+
+
+def plan_plot(measured: Measurements, curves: Curves, *extra: Mark, note: str = "") -> Plot:
+    """The probes, and the forecast beyond them with its 90% band of sampling error."""
+    rows = measured.training[MINORITY].sum() + curves.extra[::4]
+    low, middle, high = np.quantile(curves.accuracy[:, ::4], [0.05, 0.5, 0.95], axis=0)
+    return Plot(
+        Band(rows, low, high),
+        Line(rows, middle, "forecast"),
+        Points(measured.counts[:, MINORITY].sum(1), measured.means, "probes", "marker"),
+        *extra,
+        x=Axis("minority rows in training", scale="log"),
+        y=Axis("group-mean accuracy", percent=True),
+        note=note,
+    )
