@@ -22,6 +22,12 @@ parts:
       - file: notebooks/10-inferring-environments
       - file: notebooks/11-vae-reference
       - file: notebooks/12-comparison
+  - caption: V. Your own work
+    numbered: 1
+    chapters:
+      - file: notebooks/15-audit
+      - file: notebooks/16-how-many-samples
+      - file: notebooks/17-your-own-method
   - caption: Appendices
     chapters:
       - file: book/claims
@@ -29,5 +35,6 @@ parts:
       - file: book/deviations
       - file: book/notation
       - file: book/data
+      - file: book/performance
       - file: book/reference
       - file: book/bibliography

@@ -12,7 +12,7 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2
   - pytorch-cpu>=2.5  # for an NVIDIA card, write pytorch-gpu
-  - scikit-learn>=1.5
+  - scikit-learn>=1.8
   - scipy>=1.13
   - torchvision>=0.20
   - pip

@@ -67,7 +67,8 @@ def test_each_average_has_its_own_name(cli):
         "75.0%  Group-mean",
         "97.5%  Accuracy at the mix",
         "50.0%  Worst-group",
-        "Too small to judge: 0:0 (10 rows)",
+        "Too small to judge: 0:0 (n = 10)",
+        "(50% is no correlation)",
     ):
         assert line in text
 

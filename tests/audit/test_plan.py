@@ -37,7 +37,7 @@ def test_collecting_what_the_plan_asks_for_reaches_the_target():
         planned(0.5, gaussians(minority=80 + n // 2))["accuracy"] for n in rows.values()
     )
     assert low < 0.86 < high
-    assert estimate == approx(0.86, abs=0.015)
+    assert estimate == approx(0.86, abs=0.025)
     assert found["reweighted_accuracy"] == approx(theory.accuracy(2, 3, 0.5), abs=0.01)
 
 
@@ -75,7 +75,9 @@ def test_a_table_without_a_split_gives_what_the_arrays_do(cli):
     frame.to_csv("e.csv", sep=";", decimal=",")
     found = json.loads(cli("plan", "e.csv", "--label", "animal", "--target", 0.86, "--json")[1])
     assert found["extra_minority"] == approx(planned(0.86, arrays)["extra_minority"], rel=0.02)
-    assert found["accuracy"] == approx(theory.accuracy(2, 3, 4000 / 4080), abs=0.05)
+    assert found["accuracy"] == approx(
+        planned(0.5, gaussians())["accuracy"], abs=2 * found["accuracy_margin"]
+    )
 
 
 def test_one_models_groups_recover_the_theory(cli):

@@ -172,7 +172,8 @@ def test_the_chunked_pass_gives_the_networks_own_outputs_and_gradients(dataset):
 
 
 def test_balanced_batches_draw_each_group_equally():
-    order = epoch_order(len(SPLITS.train), SPLITS.train.group, torch.Generator().manual_seed(0))
+    weights = torch.tensor(METHODS["group-dro"].create().row_weights({"group": SPLITS.train.group}))
+    order = epoch_order(len(SPLITS.train), weights, torch.Generator().manual_seed(0))
     assert np.bincount(SPLITS.train.group[order]) / len(order) == approx([0.25] * 4, abs=0.015)
 
 

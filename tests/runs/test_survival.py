@@ -59,7 +59,7 @@ def test_a_killed_worker_fails_its_run_alone_and_the_table_says_why(cli):
     status, error = finish(start("store", "--jobs", "2"))
     assert (status, "Traceback" in error, len(outcomes("store"))) == (2, False, 3)
     assert (
-        "Watched zeta=0.95 seed=0 (failed: its process was killed"
+        "Watched zeta=0.95 seed=0 epochs=6 batch_size=2048 (failed: its process was killed"
         in cli("table", "grid.yaml", "--store", "store")[2]
     )
     assert cli("sweep", "grid.yaml", "--store", "store", "--jobs", 1)[0] == 0

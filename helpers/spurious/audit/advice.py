@@ -116,6 +116,10 @@ def describe(plan: Plan) -> str:
             f"The target of {target} is unreachable by collecting minority rows; it needs better "
             "features."
         )
+        if (doubt := 1 - plan["chance_unreachable"]) > 0.05:
+            lines.append(
+                f"That is not certain: equal groups have a {doubt:.0%} chance to reach it."
+            )
     if ceiling := plan["ceiling"]:
         lines.append(
             f"The ceiling, with equal groups, is about {ceiling['estimate']:.1%} "

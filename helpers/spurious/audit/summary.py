@@ -97,7 +97,7 @@ def warnings(report: Report) -> list[str]:
             f"No rows in {_some(empty)}. The group-mean and worst-group accuracy cannot count them."
         )
     if small := [
-        f"{name(g)} ({g['count']} rows)" for g in report["groups"] if g["count"] and is_small(g)
+        f"{name(g)} (n = {g['count']})" for g in report["groups"] if g["count"] and is_small(g)
     ]:
         found.append(
             f"Too small to judge: {_some(small)}. About 100 labelled rows of a group give its "
@@ -117,7 +117,7 @@ def headline(report: Report) -> list[tuple[str, float]]:
         "agreeing_accuracy": "Accuracy where the attribute points to the label",
         "conflicting_accuracy": "Accuracy where it points to another class",
         "correlation_ratio": "Correlation ratio in these rows "
-        "({report['correlation_ratio_if_independent']:.0%} is no correlation)",
+        f"({report['correlation_ratio_if_independent']:.0%} is no correlation)",
     }
     return [(text, report[key]) for key, text in names.items() if report.get(key) is not None]
 

@@ -55,7 +55,7 @@ def side_information(method: Method, data: GroupedData) -> dict[str, np.ndarray]
     """
     side = {}
     if method.needs_groups:
-        side["group"] = data.group
+        side["group"] = _inferred_groups(data) if method.reference else data.group
     if method.needs_environments:
         given = data.conflicts if data.environment is None else data.environment
         names, side["environment"] = np.unique(given, return_inverse=True)
@@ -71,23 +71,35 @@ def side_information(method: Method, data: GroupedData) -> dict[str, np.ndarray]
     return side
 
 
+def _inferred_groups(data: GroupedData) -> np.ndarray:
+    """A row of the reference's second environment is taken to conflict with the shortcut."""
+    if data.classes != 2:
+        raise ValueError(
+            f"groups can be inferred for two classes, and these data have {data.classes}"
+        )
+    return 2 * data.label + (
+        data.label ^ (data.conflicts if data.environment is None else data.environment)
+    )
+
+
 def describe(method: Method, data: GroupedData) -> Task:
     side = side_information(method, data)
     return Task(
         data.x.shape[1:],
         data.classes,
         len(data),
-        tuple(data.counts.tolist()) if "group" in side else (),
+        tuple(np.bincount(side["group"], minlength=data.classes**2).tolist())
+        if "group" in side
+        else (),
         int(side["environment"].max()) + 1 if "environment" in side else 0,
         side["auxiliary"].shape[1] if "auxiliary" in side else 0,
     )
 
 
-def epoch_order(rows: int, strata: np.ndarray | None, generator: torch.Generator) -> Tensor:
-    """A shuffle, or as many draws with replacement that make all ``strata`` equally likely."""
-    if strata is None:
+def epoch_order(rows: int, weights: Tensor | None, generator: torch.Generator) -> Tensor:
+    """A shuffle, or as many draws with replacement in proportion to ``weights``."""
+    if weights is None:
         return torch.randperm(rows, generator=generator)
-    weights = torch.from_numpy(1 / np.bincount(strata)[strata])
     return torch.multinomial(weights, rows, replacement=True, generator=generator)
 
 

@@ -11,7 +11,7 @@ from spurious.learn.batches import DeviceData, epoch_order, side_information
 from spurious.learn.hardware import Hardware
 from spurious.learn.history import Tally
 from spurious.learn.methods.base import Batch, Method
-from spurious.learn.networks import Output
+from spurious.learn.networks import Output, seeded
 from spurious.learn.whole import whole_pass
 
 
@@ -52,9 +52,12 @@ class Trainer:
             self.whole = whole_pass(network, data.inputs(rows), hardware)
         side = side_information(method, data.data)
         self.side = {k: torch.as_tensor(v, device=hardware.device) for k, v in side.items()}
-        self.strata = (
-            side.get("environment", side.get("group")) if method.balanced_batches else None
-        )
+        with seeded(training.seed):
+            weights = method.row_weights(side)
+        self.weights = None if weights is None else torch.from_numpy(weights)
+        self.shares = None
+        if self.is_whole and self.weights is not None:
+            self.shares = (self.weights / self.weights.sum()).float().to(hardware.device)
         self.generator = torch.Generator().manual_seed(training.seed)
         groups: list[dict[str, Any]] = [
             {"params": network.parameters()},
@@ -80,7 +83,7 @@ class Trainer:
             output = self.whole() if self.is_whole else self.network(self.data.inputs(rows))
         rows = rows.to(self.hardware.device)
         side = {name: values[rows] for name, values in self.side.items()}
-        batch = Batch(self.data.label[rows], rows, progress, self.is_whole, side)
+        batch = Batch(self.data.label[rows], rows, progress, self.is_whole, side, self.shares)
         self._descend(self.method.loss(output, batch), progress)
         if tally:
             tally.add(output, batch.label, self.data.group[rows])
@@ -89,7 +92,7 @@ class Trainer:
         rows = len(self.data.label)
         if self.is_whole:
             return [torch.arange(rows, device=self.hardware.device)]
-        order = epoch_order(rows, self.strata, self.generator)
+        order = epoch_order(rows, self.weights, self.generator)
         return self.data.batches(order, self.training.batch_size)
 
     def _descend(self, loss: Tensor, progress: float) -> None:

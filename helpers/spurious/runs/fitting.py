@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spurious.data import GroupedData, Splits, dataset
-from spurious.runs import references
+from spurious.runs import last_layer, references
 from spurious.runs.defaults import TRAINING
 from spurious.runs.methods import REFERENCES
 from spurious.runs.provenance import versions
@@ -160,6 +160,12 @@ def fit_network(
         means = {k: learn.predict(network, v, hardware)[1] for k, v in splits._asdict().items()}
         dims = int(spec.options["spurious_dims"])
         fitted.diagnostics |= references.probes(splits, result.logits["test"], means, dims)
+    if spec.method == "dfr" and not result.diverged:
+        means = {k: learn.predict(network, v, hardware)[1] for k, v in splits._asdict().items()}
+        fitted.predictions, fitted.diagnostics["C"] = last_layer.refit(
+            means, splits.validation, spec.seed
+        )
+        fitted.history = []  # it describes the network before the refit
     if result.diverged:
         epoch = result.history[-1]["epoch"]
         fitted.flags["diverged"] = f"the loss became NaN or infinite by epoch {epoch}"

@@ -42,6 +42,8 @@ class MethodEntry(NamedTuple):
             raise ValueError(f"the option {name} must be greater than 0")
         if name in ("warmup", "swap_from") and number > 1:
             raise ValueError(f"{name} is a share of the training steps, from 0 to 1")
+        if name in ("shrinkage", "balance") and number > 1:
+            raise ValueError(f"{name} must be from 0 to 1")
         return number
 
     def _is_whole(self, name: str) -> bool:
@@ -50,6 +52,7 @@ class MethodEntry(NamedTuple):
 
 PENALTY = {"penalty_weight": 10.0, "warmup": 0.4}
 VAE = {"classifier_weight": 10.0, "spurious_dims": 1, "latent_dims": 20}
+PLUS = {"weight": 0.1, "shrinkage": 0.1, "balance": 0.3, "margin": 0.8}
 INFERENCE = {"reference_epochs": 5, "inference_steps": 0}  # 0 steps: the closed form
 
 METHODS = {
@@ -66,6 +69,14 @@ METHODS = {
         "disent:DisEnt", {"bias_weight": 10.0, "swap_weight": 1.0, "swap_from": 0.2, "decay": 0.5}
     ),
     "zin": MethodEntry("zin:ZIN", PENALTY | {"splitter_lr": 0.001}),
+    "reweight": MethodEntry("reweight:Reweight", {}),
+    "subsample": MethodEntry("subsample:Subsample", {}),
+    "jtt": MethodEntry("jtt:JTT", {"copies": 50.0} | INFERENCE | {"reference_epochs": 1}, "erm"),
+    "dfr": MethodEntry("erm:ERM", {}),  # and then spurious.runs.last_layer
+    "separability-plus": MethodEntry("separability_plus:SeparabilityPlus", PLUS),
+    "vae-separability-plus": MethodEntry(
+        "separability_plus:InferredSeparabilityPlus", PLUS | INFERENCE | VAE, "vae"
+    ),
     # The same environments as irm, eiil and vae-eiil, with no penalty.
     "balanced": MethodEntry("balanced:Balanced", {}),
     "erm-balanced": MethodEntry("balanced:Balanced", dict(INFERENCE), "erm"),

@@ -107,9 +107,13 @@ class RunSpec(BaseModel):
         return hash(self.key)
 
     def __str__(self) -> str:
-        noise = "" if self.label_noise is None else f" label_noise={self.label_noise:g}"
+        """The names, the ratio, the seed, and whatever else is not at its default."""
+        usual = defaults_for(self.dataset, self.method, self.model)
+        usual |= usual.pop("options") | {"zeta": None, "seed": None}
+        own = self.as_dict() | self.options
+        changed = (f"{k}={values.text(v)}" for k, v in own.items() if usual.get(k, v) != v)
         dataset, method = map(own_methods.short_name, (self.dataset, self.method))
-        return f"{dataset} {self.model} {method} zeta={self.zeta:g}{noise} seed={self.seed}"
+        return " ".join([dataset, self.model, method, *changed])
 
     def create_method(self) -> Any:
         entry = method_entry(self.method)

@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
 
 def plain(text: str) -> str:
     """Text without the differences that a reader would overlook."""
-    return " ".join(unicodedata.normalize("NFC", text).strip("\ufeff").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).strip("\ufeff").split()).casefold()
 
 
 def meaning(text: str) -> Decimal | str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 from torch import Tensor, nn
 
 from spurious.learn.networks import Network, Output
@@ -34,6 +35,11 @@ class Batch:
     progress: float = 0.0
     is_whole: bool = False
     side: dict[str, Tensor] = field(default_factory=dict)
+    weight: Tensor | None = None  # of each row of a whole batch, which cannot be drawn by weight
+
+    def mean(self, values: Tensor) -> Tensor:
+        """The mean over the rows, as often as the method's ``row_weights`` would draw them."""
+        return values.mean() if self.weight is None else values @ self.weight
 
     @property
     def group(self) -> Tensor:
@@ -70,6 +76,7 @@ class Method(nn.Module):
     # Draw every environment, or else every group, equally often, with replacement.
     balanced_batches = False
     # Train on the environments that EIIL infers from this reference: erm, vae or oracle.
+    # Any groups are then inferred too.
     reference: str | None = None
     # The rate of the method's own parameters, if not the network's. They get no weight decay.
     lr: float | None = None
@@ -80,6 +87,14 @@ class Method(nn.Module):
 
     def prepare(self, task: Task) -> None:
         """Called once before training."""
+
+    def row_weights(self, side: dict[str, np.ndarray]) -> np.ndarray | None:
+        """How often to draw each row, given what the method has asked to see. None is a shuffle."""
+        if not self.balanced_batches:
+            return None
+        if (strata := side.get("environment", side.get("group"))) is None:
+            raise ValueError("balanced_batches needs needs_groups or needs_environments too")
+        return 1 / np.bincount(strata)[strata]
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
         raise NotImplementedError

@@ -6,6 +6,10 @@ grids:
     method: [erm, separability, group-dro, group-dro-memoryless]
     model: small-cnn
     epochs: 5
+  - dataset: mini-mnist-3v5
+    method: [reweight, subsample, jtt, dfr, separability-plus]
+    model: mlp
+    epochs: 3
   # A weak shortcut and clean labels, so that a few steps are enough.
   - &easy
     dataset: colored-mnist-1
@@ -13,7 +17,7 @@ grids:
     zeta_test: 0.5
     label_noise: 0
     rows: 4000
-    method: [irm, zin, balanced, oracle-eiil, vae-eiil, vae-balanced]
+    method: [irm, zin, balanced, oracle-eiil, vae-eiil, vae-balanced, vae-separability-plus]
     width: 32
     epochs: 50
   - {<<: *easy, method: [eiil, erm-balanced], options: {reference_epochs: 2}}
