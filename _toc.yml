@@ -37,4 +37,5 @@ parts:
       - file: book/data
       - file: book/performance
       - file: book/reference
+      - file: book/contributing
       - file: book/bibliography

@@ -41,7 +41,9 @@ class Measurements:
 
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> "Measurements":
-        arrays = {name: np.array(v) for name, v in content.items() if isinstance(v, list)}
+        arrays: dict[str, Any] = {
+            name: np.array(v) for name, v in content.items() if isinstance(v, list)
+        }
         return cls(**content | arrays)
 
 

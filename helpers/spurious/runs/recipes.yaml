@@ -12,6 +12,7 @@ colored-mnist-1:
     vae: {epochs: 1}
     vae-eiil: {options: {reference_epochs: 1}}
     vae-balanced: {options: {reference_epochs: 1}}
+    vae-separability-plus: {options: {reference_epochs: 1}}
     disent: {batch_size: 256, epochs: 15, lr: 0.01, weight_decay: 0, selection: best-validation}
     zin: {options: {splitter_lr: 0.01}}
 
