@@ -54,21 +54,26 @@ def operations(spec: RunSpec) -> float:
     return counter.get_total_flops() * len(batches) * training.epochs
 
 
-def _ours(spec: RunSpec, splits: data.Splits) -> tuple[float, float]:
+def _ours(spec: RunSpec, splits: data.Splits, precision: str) -> tuple[float, float]:
     network, method, training = fitting.assemble(spec, splits.train)
-    seconds, fit = timed(lambda: learn.fit(network, method, splits, training))
+    seconds, fit = timed(
+        lambda: learn.fit(network, method, splits, training, choose(precision=precision))
+    )
     return seconds, fit.history[-1]["test"]["accuracy"]
 
 
 def _both(
     specs: list[RunSpec], rival: Callable[[RunSpec, data.Splits], Callable]
 ) -> dict[str, Any]:
-    pairs = []
+    """With several seeds, ours is also timed in float32, as on hardware without bfloat16."""
+    precisions, runs = ["auto", *["float32"] * (len(specs) > 1)], []
     for spec in specs:
         splits = fitting.load_splits(spec)
-        pairs.append([timed(rival(spec, splits)), _ours(spec, splits)])
-    seconds, accuracies = np.array(pairs).transpose(2, 1, 0)
-    return _result(*np.median(seconds, axis=1), accuracies, operations(specs[0]))
+        runs.append([timed(rival(spec, splits)), *(_ours(spec, splits, p) for p in precisions)])
+    seconds, accuracies = np.array(runs).transpose(2, 1, 0)
+    theirs, ours, *others = np.median(seconds, axis=1)
+    found = _result(theirs, ours, accuracies[:2], operations(specs[0]))
+    return found | ({"ours_float32": others[0]} if others else {})
 
 
 def _result(
