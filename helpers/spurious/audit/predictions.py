@@ -33,7 +33,7 @@ def from_column(
 ) -> Predicted:
     """Classes, or else the probability of one of two classes."""
     known = set(label.meanings) - BLANKS
-    if positive is None and threshold is None and values.nunique() <= 10_000:
+    if positive is None and threshold is None and _has_few(values):
         column = encode(values, name)
         others = set(column.meanings) - known - BLANKS
         if not any(map(_is_fraction, others)):
@@ -126,6 +126,10 @@ def _named_class(column: str, label: Coded) -> int | None:
     found = [i for i, form in enumerate(forms) if form and f" {words}".endswith(f" {form}")]
     found = found or [i for i, form in enumerate(forms) if form and words.startswith(f"{form} ")]
     return max(found, key=lambda i: len(forms[i]), default=None)
+
+
+def _has_few(values: pd.Series) -> bool:
+    return all(part.nunique() <= 10_000 for part in (values[:20_000], values))  # the head is quick
 
 
 def _is_fraction(value: object) -> bool:

@@ -104,7 +104,16 @@ class RunSpec(BaseModel):
         return spec_key(self.as_dict())
 
     def __hash__(self) -> int:
-        return hash(self.key)
+        return hash(
+            (
+                self.dataset,
+                self.method,
+                self.zeta,
+                self.seed,
+                self.lr,
+                *sorted(self.options.items()),
+            )
+        )
 
     def __str__(self) -> str:
         """The names, the ratio, the seed, and whatever else is not at its default."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from spurious.data.grouped import GroupedData, time_stamps
 from spurious.data.own.pictures import Columns, listing
@@ -128,6 +127,8 @@ def make_pool(
         parts = np.array([_SPLITS[plain(name)] for name in coded["split"].names])[
             coded["split"].codes
         ]
+
+    from scipy.optimize import linear_sum_assignment  # slow to load, and the audit needs none
 
     counts = np.zeros((len(y.names),) * 2)
     rows = slice(None) if parts is None else parts == TRAIN

@@ -18,7 +18,7 @@ from spurious.data.sources.folders import DataError
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 10_000_000
 HEAD = 50  # the header is among this many rows
-CELLS = 200_000  # read at a time
+CELLS = 8_000  # read at a time
 
 
 class Table:
@@ -101,7 +101,7 @@ class Table:
             yield from self._parquet_batches([self.columns[i] for i in places])
             return
         rows = self._regular(self.rows())
-        while batch := list(islice(rows, CELLS // len(self.columns) + 100)):
+        while batch := list(islice(rows, CELLS // len(self.columns) + 1000)):
             yield [pd.Series(list(map(itemgetter(i), batch)), dtype="string") for i in places]
 
     def _regular(self, rows: Iterator[list[str]]) -> Iterator[list[str]]:
