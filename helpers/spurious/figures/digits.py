@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from spurious.data import GroupedData
 from spurious.data.colored_mnist import COLOURS
 from spurious.figures.display import Still
+from spurious.figures.text import to_mathtext
 
 # Colored MNIST I has two channels. We show them in colours that every reader can tell apart.
 TWO_COLOURS = np.array([[0.9, 0.62, 0], [0.34, 0.71, 0.91]])
@@ -22,7 +23,7 @@ def strips(rows: Mapping[str, np.ndarray], caption: str) -> Still:
         strip = np.hstack(list(np.moveaxis(images, 1, -1))) / (255 if images.dtype == "u1" else 1)
         axes.imshow((strip @ TWO_COLOURS if strip.shape[2] == 2 else strip).clip(0, 1))
         axes.set(xticks=[], yticks=[], frame_on=False)
-        axes.set_title(title, fontsize=13, loc="left")
+        axes.set_title(to_mathtext(title), fontsize=13, loc="left")
     return Still(figure, caption)
 
 
@@ -37,5 +38,5 @@ def latent_space(parts: Mapping[str, np.ndarray], data: GroupedData, caption: st
             right.scatter(*points, s=34, marker=f"${digit}$", color=f"C{digit}", linewidths=0.2)
         for axes, view in ((left, "colour"), (right, "digit")):
             axes.set(xticks=[], yticks=[])
-            axes.set_title(f"{name}, by {view}", fontsize=13)
+            axes.set_title(to_mathtext(f"{name}, by {view}"), fontsize=13)
     return Still(figure, caption)

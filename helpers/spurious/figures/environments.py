@@ -1,6 +1,6 @@
 """Plots and tables of the runs on Li et al.'s data sets. Bars span the seeds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -82,9 +82,3 @@ def spread(values: Any, scale: float = 100, digits: str = ".1f") -> str:
     if (values := pd.Series(values, dtype=float).dropna() * scale).empty:
         return ""
     return format(values.mean(), digits) + f" ± {values.std():{digits}}" * (len(values) > 1)
-
-
-def by_method(runs: pd.DataFrame, figures: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-    """A table's row for each method. ``figures`` maps a column's heading to its figure."""
-    for method, rows in runs.groupby("method", sort=False):
-        yield {"method": method} | {name: spread(rows[figure]) for name, figure in figures.items()}

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from itertools import cycle
+from statistics import median
 
 import torch
 from torch import nn
@@ -37,7 +38,7 @@ def measure(
 
 
 def _seconds(work: Callable[[], object], hardware: Hardware) -> float:
-    """The mean over some calls. The first is slow, and counts only if there is no time for more."""
+    """The median of some calls. The first is slow, and counts only if there is no time for more."""
     times: list[float] = []
     while sum(times[1:]) < BUDGET and sum(times) < 10 * BUDGET and len(times) < MOST_CALLS:
         start = time.perf_counter()
@@ -45,4 +46,4 @@ def _seconds(work: Callable[[], object], hardware: Hardware) -> float:
         if hardware.device.type != "cpu":
             getattr(torch, hardware.device.type).synchronize()
         times.append(time.perf_counter() - start)
-    return sum(times[1:] or times) / len(times[1:] or times)
+    return median(times[1:] or times)

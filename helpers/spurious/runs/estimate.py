@@ -62,7 +62,7 @@ def estimate(left: Remaining, store: Store, slots: Slots, precision: str = "auto
     seconds, priced, unpriced = 0.0, 0, {}
     for specs in tqdm(kinds.values(), "timing", leave=False, delay=2):
         try:
-            with threadpool_limits(slots.threads):
+            with threadpool_limits(slots.threads if len(slots.devices) > 1 else None):
                 seconds += _price(specs, slots.devices[0], precision)
             priced += len(own.intersection(specs))
         except (ValueError, RuntimeError) as error:

@@ -1,9 +1,11 @@
 """A user's file or folder as a data set of the catalog."""
 
+import os
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from spurious.data.catalog import Dataset
+from spurious.data.own.pictures import PICTURES
 from spurious.data.own.pool import read_pool
 from spurious.data.own.subsample import at_ratio, own_zeta
 from spurious.data.sources.folders import MissingData
@@ -12,10 +14,11 @@ from spurious.data.sources.source import Source, digest
 
 
 def own_dataset(path: Path) -> Dataset:
-    """It is read again once the file, or anything directly inside the folder, has changed."""
+    """It is read again once the file, or the folder, its table or a subfolder, has changed."""
     if not path.exists():
         raise MissingData(f"the data set {path} is not there")
-    parts = [path, *path.iterdir()] if path.is_dir() else [path]
+    inside = os.listdir(path) if path.is_dir() else []  # noqa: PTH208  (a Path for each is slow)
+    parts = [path, *(path / name for name in inside if not name.lower().endswith(tuple(PICTURES)))]
     return _read(path, tuple((s.st_mtime_ns, s.st_size) for s in map(Path.stat, parts)))
 
 

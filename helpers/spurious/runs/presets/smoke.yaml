@@ -6,10 +6,12 @@ grids:
     method: [erm, separability, group-dro, group-dro-memoryless]
     model: small-cnn
     epochs: 5
-  - dataset: mini-mnist-3v5
-    method: [reweight, subsample, jtt, dfr, separability-plus]
+  - &quick
+    dataset: mini-mnist-3v5
+    method: [reweight, subsample, dfr, separability-plus]
     model: mlp
     epochs: 3
+  - {<<: *quick, method: jtt, options: {reference_epochs: 3, copies: 5}}
   # A weak shortcut and clean labels, so that a few steps are enough.
   - &easy
     dataset: colored-mnist-1
