@@ -22,6 +22,11 @@ parts:
       - file: notebooks/10-inferring-environments
       - file: notebooks/11-vae-reference
       - file: notebooks/12-comparison
+  - caption: IV. Beyond the papers
+    numbered: 1
+    chapters:
+      - file: notebooks/13-separability-and-balance
+      - file: notebooks/14-poor-reference
   - caption: V. Your own work
     numbered: 1
     chapters:
