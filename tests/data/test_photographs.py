@@ -129,7 +129,8 @@ def test_each_picture_set_trains_end_to_end(data_folder, dataset):
     record = run(
         RunSpec(
             dataset=dataset, method="group-dro", image_size=32, epochs=25, batch_size=16, **ratio
-        )
+        ),
+        precision="float32",
     )
     assert record["history"][-1]["train"]["accuracy"] > 0.8
     assert record["test"]["accuracy"] > 0.55
