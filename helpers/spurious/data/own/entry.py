@@ -4,6 +4,8 @@ import os
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
+import numpy as np
+
 from spurious.data.catalog import Dataset
 from spurious.data.own.pictures import PICTURES
 from spurious.data.own.pool import read_pool
@@ -29,7 +31,7 @@ def _read(path: Path, state: tuple) -> Dataset:
 
     @cache
     def fingerprint() -> str:
-        x = content_hash(files).encode() if files else pool.grouped().x[:]
+        x = content_hash(files).encode() if files else np.asarray(pool.x)
         split = [] if pool.split is None else [pool.split]
         return digest([x, pool.label, pool.attribute, *split, *pool.side.values()])
 
@@ -38,6 +40,6 @@ def _read(path: Path, state: tuple) -> Dataset:
         (Source(path.name, lambda: path, fingerprint, path.name),),
         {"rows": None} | ({"image_size": 128} if files else {}),
         zeta=own_zeta(pool),
-        model="small-cnn" if files or pool.grouped().x[:1].ndim == 4 else "mlp",
+        model="small-cnn" if files or np.asarray(pool.x).ndim == 4 else "mlp",
         names={"labels": pool.labels, "attributes": pool.attributes},
     )
