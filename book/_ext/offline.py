@@ -42,6 +42,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     import matplotlib.font_manager  # noqa: F401  (its first scan warns, which would fail a cell)
 
     os.environ |= {BUILD_FLAG: "1", "TQDM_DISABLE": "1"}  # the kernels inherit these
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # a card that cannot start would warn, and fail a cell
     app.add_css_file("book.css")
     app.connect("builder-inited", copy_libraries)
     app.connect("html-page-context", choose_scripts, priority=900)

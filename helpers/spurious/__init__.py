@@ -4,4 +4,10 @@ Import the part you need: ``theory``, ``metrics``, ``data``, ``forecast``, ``lea
 ``audit`` or ``figures``. Nothing is imported here, so that the light parts stay quick to load.
 """
 
+import os
+
 __version__ = "0.1.0"
+
+# By default PyTorch's threads spin while they wait for each other, which makes training twenty
+# times slower on a busy machine. OpenMP reads this once, when PyTorch is imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")

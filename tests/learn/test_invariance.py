@@ -138,6 +138,21 @@ def test_the_vae_loss_is_equation_4_from_torch_distributions(shape):
     assert loss.item() == approx(expected.item(), rel=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(2, 14, 14), (3, 32, 32), (5,)])
+def test_the_gaussian_decoder_has_a_normal_likelihood_with_a_variance_of_its_own(shape):
+    with seeded(0):
+        network, x = Autoencoder(shape, 3, 2, 6, "gaussian"), torch.rand(4, *shape)
+    with seeded(1):
+        found = network(x).log_likelihood
+    mean, log_variance = network.encoder(x).chunk(2, 1)
+    with seeded(1):
+        z = Normal(mean, (log_variance / 2).exp()).rsample()
+    deviation = 0.01 + network.decoder(z)[:, shape[0] :].exp().log1p()
+    expected = Normal(network.decode(z), deviation).log_prob(x).flatten(1).sum(1)
+    torch.testing.assert_close(found, expected)
+    assert network.decode(z).shape == x.shape and deviation.std() > 0
+
+
 def test_zin_first_raises_the_penalty_with_its_splitter_and_then_lowers_it_with_its_predictor():
     (logits, label), method = sample(12, 3), ZIN(9.0, 0.5, 0.001)
     with seeded(0):

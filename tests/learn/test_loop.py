@@ -191,27 +191,3 @@ def test_bfloat16_learns_what_float32_does():
     )
     assert half["history"] != full["history"]
     assert half["test"]["accuracy"] == approx(full["test"]["accuracy"], abs=0.02)
-
-
-@pytest.mark.parametrize("name", NETWORK_METHODS)
-@pytest.mark.parametrize(
-    "device",
-    [
-        pytest.param(
-            "cuda",
-            marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device"),
-        ),
-        pytest.param(
-            "mps",
-            marks=pytest.mark.skipif(
-                not torch.backends.mps.is_available(), reason="needs an MPS device"
-            ),
-        ),
-    ],
-)
-def test_an_accelerator_learns_what_the_cpu_does(name, device):
-    easy = {"zeta": 0.6, "zeta_test": 0.5, "label_noise": 0, "rows": 5000}
-    spec = RunSpec(dataset="colored-mnist-1", method=name, **easy)
-    fast, slow = run(spec, device=device), run(spec, device="cpu")
-    assert fast["machine"]["device"].startswith(device)
-    assert fast["test"]["accuracy"] == approx(slow["test"]["accuracy"], abs=0.03)

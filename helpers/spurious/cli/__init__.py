@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from spurious import __version__
-from spurious.cli import audit, data, forecast, plan, repeat, rerun, run, sweep, table
+from spurious.cli import audit, data, doctor, forecast, plan, repeat, rerun, run, sweep, table
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -26,6 +26,7 @@ app.command()(forecast.forecast)
 app.command()(audit.audit)
 app.command()(plan.plan)
 app.command()(plan.backtest)
+app.command()(doctor.doctor)
 app.add_typer(data.app, name="data")
 
 

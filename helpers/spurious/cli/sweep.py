@@ -1,6 +1,7 @@
 """``spurious sweep``."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -18,6 +19,7 @@ from spurious.cli.options import (
 
 if TYPE_CHECKING:
     from spurious.runs import Preset, Store
+    from spurious.runs.sweeps import Remaining
 
 
 def sweep(
@@ -27,6 +29,10 @@ def sweep(
     add_method: options.AddedMethods = None,
     setting: options.Settings = None,
     option: options.MethodOptions = None,
+    exports: Annotated[
+        list[Path] | None,
+        Option("--from", metavar="FILE", help="Take finished runs from an export. Repeatable."),
+    ] = None,
     jobs: Annotated[
         int | None, Option(help="Runs at a time. [default: one for each GPU, or else each core]")
     ] = None,
@@ -50,7 +56,7 @@ def sweep(
 ) -> None:
     """Do the runs of a preset that the store does not have yet."""
     from spurious import runs
-    from spurious.runs import slurm, values
+    from spurious.runs import results, slurm, sweeps, values
 
     asked: dict[str, Any] = {"partition": partition, "gpus": gpus, "cpus": cpus, "time": time}
     asked = {key: value for key, value in asked.items() if value is not None}
@@ -61,9 +67,14 @@ def sweep(
         )
     preset, folder = options.preset(name, method, add_method, setting, option), runs.Store(store)
     specs = preset.specs
+    exported = [record for path in exports or [] for record in results.read_export(path)]
     if dry_run:
-        _dry_run(preset, folder, 1 if cluster else jobs, device, precision, as_json)
+        left = sweeps.remaining(specs, folder).without(exported)
+        _dry_run(preset, left, folder, 1 if cluster else jobs, device, precision, as_json)
         return
+    if exports:
+        taken = sweeps.adopt(exported, specs, folder)
+        print(f"Took {taken:,} of the {len(exported):,} exported runs.", file=sys.stderr)
     if cluster:
         request = slurm.Request(**asked, jobs=jobs, extra=options.pairs(sbatch))
         left, new = slurm.submit(specs, folder, request, device, precision)
@@ -98,11 +109,17 @@ def sweep(
 
 
 def _dry_run(
-    preset: "Preset", store: "Store", jobs: int | None, device: str, precision: str, as_json: bool
+    preset: "Preset",
+    left: "Remaining",
+    store: "Store",
+    jobs: int | None,
+    device: str,
+    precision: str,
+    as_json: bool,
 ) -> None:
     from spurious.runs import estimate, fitting, sweeps
 
-    left, total = sweeps.remaining(preset.specs, store), len(preset.specs)
+    total = len(preset.specs)
     if not as_json:
         for spec in left.specs:
             print(spec)

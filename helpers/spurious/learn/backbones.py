@@ -1,21 +1,21 @@
 """ResNet-18, VGG-16 and AlexNet, cut where Wang and Wang's release cuts them."""
 
-from pathlib import Path
-
 import torch
 from torch import Tensor, nn
 
-from spurious.data.sources.folders import MissingData, find, is_offline
+from spurious.learn.weights import PUBLISHED, imagenet_weights
 
 # name: (width of the pooled features, smallest side of an input, ImageNet weights)
 BACKBONES = {
-    "resnet18": (512, 1, "timm/resnet18.a1_in1k"),
-    "vgg16": (512, 32, "VGG16_Weights.IMAGENET1K_V1"),
-    "alexnet": (256, 31, "AlexNet_Weights.IMAGENET1K_V1"),
+    "resnet18": (512, 1, PUBLISHED["resnet18"]),
+    "vgg16": (512, 32, PUBLISHED["vgg16"]),
+    "alexnet": (256, 31, PUBLISHED["alexnet"]),
 }
 
 
-def backbone(name: str, shape: tuple[int, ...], pretrained: bool) -> tuple[nn.Module, int]:
+def backbone(
+    name: str, shape: tuple[int, ...], pretrained: bool, weights: str | None = None
+) -> tuple[nn.Module, int]:
     """The convolutional part with an average over positions, and the width of its output."""
     from torchvision import models
 
@@ -26,7 +26,7 @@ def backbone(name: str, shape: tuple[int, ...], pretrained: bool) -> tuple[nn.Mo
         )
     model = models.get_model(name)
     if pretrained:
-        model.load_state_dict(imagenet_weights(name))
+        model.load_state_dict(imagenet_weights(name, weights))
     if name == "resnet18":
         layers = list(model.children())[:-2]
         layers[2:4] = layers[3], layers[2]  # pooling before the ReLU gives the same, for less work
@@ -38,33 +38,6 @@ def backbone(name: str, shape: tuple[int, ...], pretrained: bool) -> tuple[nn.Mo
         if type(layer) is nn.Conv2d and layer.kernel_size == (3, 3) and layer.padding == (1, 1):
             layer.__class__ = SmallMapConv2d
     return features, width
-
-
-def imagenet_weights(name: str) -> dict[str, Tensor]:
-    """From NAME.safetensors in the user's data folder, or else from the weights' publisher."""
-    from huggingface_hub import hf_hub_download
-    from safetensors.torch import load_file
-    from torchvision import models
-
-    origin = BACKBONES[name][2]
-    try:
-        if own := find(rf"{name}\.safetensors"):
-            origin = str(own[0])
-            return load_file(origin)
-        if name == "resnet18":
-            return load_file(
-                hf_hub_download(origin, "model.safetensors", local_files_only=is_offline())
-            )
-        weights = models.get_weight(origin)
-        if is_offline():  # raises if they are not in the cache
-            Path(torch.hub.get_dir(), "checkpoints", Path(weights.url).name).stat()
-        return dict(weights.get_state_dict(check_hash=True, weights_only=True))
-    except Exception as error:  # each library has error types of its own
-        raise MissingData(
-            f"could not load the ImageNet weights of {name} ({origin}): {type(error).__name__}. "
-            f"Put {name}.safetensors in the folder that SPURIOUS_DATA names, "
-            "or set pretrained=false"
-        ) from error
 
 
 def _set_channels(first: nn.Conv2d, channels: int) -> None:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from spurious.data import GroupedData
+from spurious.learn.hardware import layout
 from spurious.learn.methods.base import Method, Task
 
 
@@ -41,7 +42,9 @@ class DeviceData:
         )
         if x.dtype == torch.uint8:
             x = x.float().div_(255)
-        return x.permute(0, 3, 1, 2) if x.ndim == 4 else x
+        if x.ndim != 4:
+            return x
+        return x.permute(0, 3, 1, 2).contiguous(memory_format=layout(self.device))
 
     def _move(self, x: np.ndarray) -> Tensor:
         x = np.array(np.moveaxis(x, 1, -1) if x.ndim == 4 else x, order="C")
@@ -104,4 +107,8 @@ def epoch_order(rows: int, weights: Tensor | None, generator: torch.Generator) -
 
 
 def _has_room(device: torch.device, size: int) -> bool:
-    return device.type == "cuda" and size < torch.cuda.mem_get_info(device)[0] // 3
+    if device.type != "cuda":
+        return False
+    # What PyTorch has kept from earlier runs is free too, though the driver counts it as used.
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return size < (torch.cuda.mem_get_info(device)[0] + cached) // 3

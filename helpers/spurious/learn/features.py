@@ -13,20 +13,22 @@ from spurious.data.sources.folders import atomic
 from spurious.data.sources.source import digest
 from spurious.learn.backbones import backbone
 from spurious.learn.batches import DeviceData
-from spurious.learn.hardware import Hardware
+from spurious.learn.hardware import Hardware, layout
 from spurious.learn.networks import Standardise
 
 
-def frozen_features(data: GroupedData, name: str, hardware: Hardware) -> GroupedData:
+def frozen_features(
+    data: GroupedData, name: str, hardware: Hardware, weights: str | None = None
+) -> GroupedData:
     """Decoded photographs are embedded once, and their features are kept beside them."""
     if len(data.x.shape) != 4:
         raise ValueError(f"the features of {name} need images")
-    network = backbone(name, data.x.shape[1:], pretrained=True)[0]
-    weights = digest(tensor.numpy().ravel() for tensor in network.state_dict().values())
+    network = backbone(name, data.x.shape[1:], pretrained=True, weights=weights)[0]
+    content = digest(tensor.numpy().ravel() for tensor in network.state_dict().values())
     network = nn.Sequential(*[Standardise()] * (data.x.shape[1] == 3), network)
     if not isinstance(data.x, Rows):
         return replace(data, x=_embed(network, data.x, hardware))
-    path = data.x.path.with_suffix(f".{name}-{weights}-{hardware.precision}.npy")
+    path = data.x.path.with_suffix(f".{name}-{content}-{hardware.precision}.npy")
     if not path.exists():
         every = Rows(data.x.path, np.arange(len(np.load(data.x.path, mmap_mode="r"))))
         with atomic(path) as partial:
@@ -36,7 +38,7 @@ def frozen_features(data: GroupedData, name: str, hardware: Hardware) -> Grouped
 
 @torch.no_grad()
 def _embed(network: nn.Module, x: np.ndarray | Rows, hardware: Hardware) -> np.ndarray:
-    network.to(hardware.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    network.to(hardware.device, memory_format=layout(hardware.device)).eval()  # type: ignore[call-overload]
     blank = np.zeros(len(x), int)
     data, parts = DeviceData(GroupedData(x, blank, blank), hardware.device), []
     for rows in tqdm(data.batches(torch.arange(len(x)), 128), "embedding", delay=2):

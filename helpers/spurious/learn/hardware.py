@@ -1,9 +1,17 @@
-"""Choose the device, and the precision and memory layout that are fastest on it."""
+"""Choose a device that works, and the precision and memory layout that are fastest on it."""
 
-from contextlib import AbstractContextManager, nullcontext
+import os
+import shutil
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 
 import torch
+
+# The build for CUDA 12.6 supports older drivers and cards than pip's default does.
+INSTALL = "pip install uv; uv pip install --reinstall --torch-backend cu126 torch torchvision"
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,13 @@ class Hardware:
             return nullcontext()
         return torch.autocast(self.device.type, torch.bfloat16)
 
+    def synchronize(self) -> None:
+        """Wait until the device has done all that it was given."""
+        if self.device.type == "cuda":
+            torch.cuda.synchronize(self.device)
+        elif self.device.type == "mps":
+            torch.mps.synchronize()
+
     @property
     def name(self) -> str:
         if self.device.type == "cuda":
@@ -23,22 +38,87 @@ class Hardware:
         return self.device.type
 
 
+def layout(device: torch.device) -> torch.memory_format:
+    """Channels-last is faster, but on MPS it has given wrong gradients (PyTorch issue 175189)."""
+    return torch.contiguous_format if device.type == "mps" else torch.channels_last
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Hold cuDNN to the convolutions that add up in the same order every time."""
+    before, torch.backends.cudnn.deterministic = torch.backends.cudnn.deterministic, True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.deterministic = before
+
+
 def choose(device: str = "auto", precision: str = "auto") -> Hardware:
-    """CUDA, then MPS, then the CPU; bfloat16 only where the hardware has instructions for it."""
-    present = [f"cuda:{i}" for i in range(torch.cuda.device_count())]
-    present = (
-        ["cuda"] * bool(present) + present + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
-    )
-    if device not in ("auto", *present):
-        raise ValueError(
-            f"device {device!r} is not available; this machine has {', '.join(present)}"
-        )
+    """CUDA, then MPS, then the CPU; bfloat16 only where the hardware has instructions for it.
+
+    A device is taken only after a small computation has worked on it.
+    """
     if precision not in ("auto", "float32", "bfloat16"):
         raise ValueError(f"precision must be auto, float32 or bfloat16, not {precision!r}")
-    chosen = torch.device(present[0] if device == "auto" else device)
+    if device == "auto":
+        device = automatic()[0]
+    elif device != "cpu":
+        if device not in (present := _present()):
+            raise ValueError(
+                f"device {device!r} is not available; this machine has {', '.join(present)}"
+                + (f". {_unseen_card()}" if device.startswith("cuda") and _unseen_card() else "")
+            )
+        if reason := fault(device):
+            raise ValueError(reason)
+    chosen = torch.device(device)
     if precision == "auto":
         precision = "bfloat16" if _has_bfloat16(chosen) else "float32"
     return Hardware(chosen, precision)
+
+
+@cache
+def automatic() -> tuple[str, str]:
+    """The device that ``auto`` means, and why. It warns, once, if a GPU has to go unused."""
+    first = _present()[0]
+    reason = _unseen_card() if first == "cpu" else fault(first)
+    if reason:
+        warnings.warn(f"training on the CPU: {reason}", stacklevel=2)
+        return "cpu", reason
+    return first, "PyTorch sees no GPU" if first == "cpu" else "a small computation worked on it"
+
+
+@cache
+def fault(device: str) -> str | None:
+    """Why a small convolution and matrix product fail on the device, or None if they work."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the error says the same
+            ones = torch.ones(1, 1, 4, 4, device=device)
+            total = (torch.conv2d(ones, ones[..., :2, :2]) @ ones[..., :3, :3]).sum().item()
+        if total == 108:
+            return None
+        cause = "a small computation gave a wrong result"
+    except Exception as error:  # PyTorch raises several types
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+    reason = f"{device} does not work ({cause})"
+    if device.startswith("cuda") and "memory" not in cause and "busy" not in cause:
+        reason += f". For an older driver or card, install another build of PyTorch: {INSTALL}"
+    return reason
+
+
+def _present() -> list[str]:
+    cards = [f"cuda:{i}" for i in range(torch.cuda.device_count())]
+    names = ["cuda", *cards] if cards else []
+    if torch.backends.mps.is_available():
+        names.append("mps")
+    return [*names, "cpu"]
+
+
+def _unseen_card() -> str | None:
+    """Advice where NVIDIA's driver meets a PyTorch without CUDA, as pip installs on Windows."""
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    if torch.version.cuda or is_hidden or not shutil.which("nvidia-smi"):
+        return None
+    return f"this PyTorch was built without CUDA. To use an NVIDIA card: {INSTALL}"
 
 
 def _has_bfloat16(device: torch.device) -> bool:

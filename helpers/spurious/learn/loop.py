@@ -17,7 +17,7 @@ from tqdm import tqdm
 from spurious.data import GroupedData, Splits
 from spurious.learn import checkpoints
 from spurious.learn.batches import DeviceData, describe
-from spurious.learn.hardware import Hardware, choose
+from spurious.learn.hardware import Hardware, choose, layout, repeatable
 from spurious.learn.history import Tally
 from spurious.learn.methods.base import Method
 from spurious.learn.networks import build_network, seeded
@@ -65,7 +65,7 @@ def set_up(
     network: nn.Module, method: Method, splits: Splits, training: Training, hardware: Hardware
 ) -> tuple[Trainer, dict[str, DeviceData]]:
     """Move everything to the device, and prepare the method."""
-    network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(hardware.device, memory_format=layout(hardware.device))  # type: ignore[call-overload]
     with seeded(training.seed):
         method.prepare(describe(method, splits.train))
     method.to(hardware.device)
@@ -73,6 +73,7 @@ def set_up(
     return Trainer(network, method, data["train"], training, hardware), data
 
 
+@repeatable()
 def fit(
     network: nn.Module,
     method: Method,
@@ -100,7 +101,8 @@ def fit(
     ):
         is_recorded = epoch % every == 0 or epoch == training.epochs
         tally = Tally(splits.train.classes) if is_recorded else None
-        with seeded(hash((training.seed, epoch))):  # for a network or a loss that draws numbers
+        # For a network or a loss that draws numbers, as dropout does.
+        with seeded(hash((training.seed, epoch)), hardware.device):
             trainer.epoch(epoch, tally)
         if not tally:
             continue

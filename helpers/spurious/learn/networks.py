@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from spurious.learn.backbones import BACKBONES, backbone
+from spurious.learn.pooling import average_to
 
 EMBEDDING = 64
 
@@ -32,10 +33,17 @@ class Network(nn.Module):
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed PyTorch's own generator, and afterwards leave it as the caller had it."""
-    with torch.random.fork_rng(devices=[]):
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed the CPU's generator and the device's, and afterwards leave them as they were."""
+    kind = device.type if device else "cpu"
+    gpus = [device] if kind in ("cuda", "mps") else []
+    with torch.random.fork_rng(gpus, device_type="mps" if kind == "mps" else "cuda"):
         torch.default_generator.manual_seed(seed)
+        if kind == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        elif kind == "mps":
+            torch.mps.manual_seed(seed)
         yield
 
 
@@ -49,6 +57,7 @@ def build_network(
     standardise: bool = False,
     width: int | None = None,
     depth: int = 2,
+    weights: str | None = None,
 ) -> Network:
     """A network for inputs of that shape.
 
@@ -62,7 +71,7 @@ def build_network(
         if name == "mlp" and width:
             body = nn.Sequential(*first, nn.Flatten(), *relu_layers(prod(shape), width, depth))
             return Network(body, xavier_linear(width, classes))
-        body = nn.Sequential(*first, *_layers(name, shape, pretrained))
+        body = nn.Sequential(*first, *_layers(name, shape, pretrained, weights))
         return Network(body, nn.Linear(prod(shape) if name == "linear" else EMBEDDING, classes))
 
 
@@ -78,9 +87,11 @@ def relu_layers(inputs: int, width: int, depth: int) -> list[nn.Module]:
     return [layer for n in sizes for layer in (xavier_linear(n, width), nn.ReLU(inplace=True))]
 
 
-def _layers(name: str, shape: tuple[int, ...], pretrained: bool) -> list[nn.Module]:
+def _layers(
+    name: str, shape: tuple[int, ...], pretrained: bool, weights: str | None
+) -> list[nn.Module]:
     if name in BACKBONES:
-        features, width = backbone(name, shape, pretrained)
+        features, width = backbone(name, shape, pretrained, weights)
         return [features, *_head(width)]
     if name == "small-cnn":
         return _small_cnn(shape[0])
@@ -114,7 +125,7 @@ class _Grid(nn.Module):
     """Average a feature map to 4×4. That of a 32×32 image is already so."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return x if x.shape[2:] == (4, 4) else nn.functional.adaptive_avg_pool2d(x, 4)
+        return x if x.shape[2:] == (4, 4) else average_to(x, (4, 4))
 
 
 class Standardise(nn.Module):

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from itertools import cycle
 from statistics import median
 
-import torch
 from torch import nn
 
 from spurious.data import Splits
@@ -43,7 +42,6 @@ def _seconds(work: Callable[[], object], hardware: Hardware) -> float:
     while sum(times[1:]) < BUDGET and sum(times) < 10 * BUDGET and len(times) < MOST_CALLS:
         start = time.perf_counter()
         work()
-        if hardware.device.type != "cpu":
-            getattr(torch, hardware.device.type).synchronize()
+        hardware.synchronize()
         times.append(time.perf_counter() - start)
     return median(times[1:] or times)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import TypeAdapter
 
 from spurious import data
 from spurious.runs import values
@@ -46,7 +47,7 @@ def defaults_for(dataset: str, method: str, model: str | None) -> dict[str, Any]
     if method == "logistic":
         if model not in (None, "linear"):
             raise ValueError(f"logistic is a linear model; to train {model}, use the method erm")
-        return base | {"model": "linear", "features": None}
+        return base | {"model": "linear", "features": None, "weights": None}
 
     found = TRAINING | {"model": entry.model, "features": None}
     found |= {"width": None, "depth": None} | recipe.get("settings", {}) | own | base
@@ -55,4 +56,15 @@ def defaults_for(dataset: str, method: str, model: str | None) -> dict[str, Any]
         del found["width"], found["depth"]
     if found["model"] not in ("linear", "mlp"):
         del found["features"]
-    return found | ({"pretrained": True} if found["model"] in PRETRAINABLE else {})
+    if found["model"] in PRETRAINABLE:
+        found["pretrained"] = True
+    if "pretrained" in found or "features" in found:
+        found["weights"] = None
+    return found
+
+
+def pretrained_backbone(model: str, pretrained: Any, features: str | None) -> str | None:
+    """The backbone whose ImageNet weights a run loads, to train it or to keep it frozen."""
+    if model in PRETRAINABLE:
+        return model if TypeAdapter(bool).validate_python(pretrained) else None
+    return None if features == "none" else features

@@ -16,7 +16,7 @@ from spurious.runs.workers import Slots
 
 # The settings that do not change the time of a step.
 FREE = {"seed", "zeta", "label_noise", "epochs", "lr", "momentum", "weight_decay", "selection"}
-FREE |= {"options", "pretrained"}
+FREE |= {"options", "pretrained", "weights"}
 
 
 @dataclass(frozen=True)

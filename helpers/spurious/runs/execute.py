@@ -13,6 +13,7 @@ from spurious.metrics import group_report, reweighted_accuracy
 from spurious.runs import fitting, own_methods, references
 from spurious.runs.provenance import commit
 from spurious.runs.spec import RunSpec
+from spurious.runs.steadiness import swing_flag
 from spurious.runs.store import FORMAT, Record, Store
 
 
@@ -91,6 +92,10 @@ class Runner:
             hardware = choose(self.device, self.precision)
             fitted = fitting.fit_network(spec, splits, hardware, checkpoint, self.progress)
         record = _record(spec, splits, fitted, self.fingerprint, time.perf_counter() - started)
+        if spec.backbone:
+            from spurious.learn import weights
+
+            record["weights"] = weights.describe(spec.backbone, spec.weights)
         if first:
             part = np.asarray(splits.train.environment) == 1
             record["diagnostics"] |= reference["diagnostics"]
@@ -115,7 +120,9 @@ def _record(
         "epoch": fitted.epoch,
         "history": fitted.history,
         "diagnostics": fitted.diagnostics,
-        "flags": fitted.flags | _flags(spec, splits, fitted.predictions["test"]),
+        "flags": fitted.flags
+        | _flags(spec, splits, fitted.predictions["test"])
+        | swing_flag(fitted.history),
         "machine": {"commit": commit(), **fitted.machine},
         "seconds": round(seconds, 3),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -68,7 +68,9 @@ def load_splits(spec: RunSpec, device: str = "auto", precision: str = "auto") ->
     from spurious.learn.hardware import choose
 
     hardware = choose(device, precision)
-    return Splits(*(frozen_features(split, str(spec.features), hardware) for split in splits))
+    return Splits(
+        *(frozen_features(split, str(spec.features), hardware, spec.weights) for split in splits)
+    )
 
 
 def fit_logistic(spec: RunSpec, splits: Splits) -> Fitted:
@@ -110,6 +112,7 @@ def assemble(
         spec.model,
         seed=spec.seed,
         pretrained=bool(spec.pretrained),
+        weights=spec.weights,
         standardise=dataset(spec.dataset).standardise,
         **({"width": spec.width, "depth": spec.depth} if spec.width else {}),
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from spurious import data
 from spurious.runs import values
-from spurious.runs.defaults import defaults_for
+from spurious.runs.defaults import defaults_for, pretrained_backbone
 from spurious.runs.spec import RunSpec
 
 Grid = dict[str, Any]
@@ -37,10 +37,13 @@ class Overrides:
                 cell = {k: v for k, v in cell.items() if k in known or k in ("dataset", "method")}
                 settings = {k: v for k, v in self.settings.items() if k in known}
                 options = {k: v for k, v in self.options.items() if k in known["options"]}
-                unused -= {*settings, *options}
+                unused -= {*settings, *options} - {"weights"}
                 settings.pop("model", None)
-                for own in listed(cell.get("options", {})):
-                    changed.append(cell | settings | {"options": own | options})
+                for part in _split_by_weights(cell | settings, known):
+                    if part.get("weights"):
+                        unused.discard("weights")
+                    for own in listed(cell.get("options", {})):
+                        changed.append(part | {"options": own | options})
         if unused:
             raise ValueError(f"none of these runs uses {min(unused)}")
         return changed
@@ -59,6 +62,20 @@ class Overrides:
                     }
                     cells.append(grid | names | ({} if method in own else {"options": {}}))
         return cells
+
+
+def _split_by_weights(grid: Grid, defaults: Grid) -> list[Grid]:
+    """Take ``weights`` away from the part of a grid that loads none."""
+    if not grid.get("weights"):
+        return [grid]
+    switch = "pretrained" if "pretrained" in defaults else "features"
+    parts = []
+    for value in listed(grid.get(switch, defaults[switch])):
+        part = grid | {switch: value}
+        if not pretrained_backbone(defaults["model"], part.get("pretrained"), part.get("features")):
+            part["weights"] = None
+        parts.append(part)
+    return parts
 
 
 def listed(value: Any) -> list[Any]:

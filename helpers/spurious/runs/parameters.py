@@ -19,7 +19,8 @@ from spurious.runs.spec import RunSpec
 from spurious.runs.store import Store
 
 NETWORK_SETTINGS = (
-    *("pretrained", "epochs", "batch_size", "lr", "momentum", "weight_decay", "selection"),
+    *("pretrained", "weights", "epochs", "batch_size"),
+    *("lr", "momentum", "weight_decay", "selection"),
 )
 
 
@@ -116,7 +117,7 @@ class EnvironmentInference(Job):
     )
     OPTIONS = (
         *("penalty_weight", "warmup", "reference_epochs", "inference_steps"),
-        *("classifier_weight", "spurious_dims", "latent_dims"),
+        *("classifier_weight", "spurious_dims", "latent_dims", "decoder"),
     )
     NAMES = (*Job.NAMES, "preset", "label_noises", *SETTINGS, *OPTIONS)
 

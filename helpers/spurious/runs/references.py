@@ -22,7 +22,9 @@ def reference_spec(spec: RunSpec) -> RunSpec | None:
         settings = {name: settings.get(name) for name in kept}
     elif "features" not in settings:
         settings["features"] = "none" if spec.model in ("linear", "mlp") else None
-    options = {name: spec.options[name] for name in METHODS[method].options}
+    options = {
+        name: value for name, value in spec.options.items() if name in METHODS[method].options
+    }
     own = {"method": method, "options": options, "epochs": int(spec.options["reference_epochs"])}
     return RunSpec(**settings | own | {"selection": "last"})
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import zlib
 from collections.abc import Iterable
 from math import isqrt
 from pathlib import Path
@@ -14,7 +15,8 @@ from spurious.runs import bundled, values
 from spurious.runs.grids import Preset, load_preset
 from spurious.runs.own_methods import short_name
 from spurious.runs.spec import spec_key
-from spurious.runs.store import FORMAT, Record, Store, check_format
+from spurious.runs.steadiness import swing_flag
+from spurious.runs.store import FORMAT, Record, Store, check_format, is_whole
 from spurious.selection import RULES, select
 
 # What a record's diagnostics may hold that is one number.
@@ -67,9 +69,21 @@ def stored(preset: Preset | str) -> list[Record]:
     preset = load_preset(preset) if isinstance(preset, str) else preset
     if not (path := stored_path(preset)).exists():
         raise ValueError(f"the book has no stored results for {preset.name}")
-    content = json.loads(gzip.decompress(path.read_bytes()))
-    check_format(content["format"], path)
-    return _in_order(preset, content["records"])
+    return _in_order(preset, read_export(path))
+
+
+def read_export(path: Path) -> list[Record]:
+    """The records of a file that ``export`` wrote."""
+    damaged = ValueError(f"{path} is damaged, or was not written by `spurious export`")
+    try:
+        content = json.loads(gzip.decompress(path.read_bytes()))
+        version, records = int(content["format"]), list(content["records"])
+    except (gzip.BadGzipFile, zlib.error, EOFError, ValueError, KeyError, TypeError):
+        raise damaged from None
+    check_format(version, path)
+    if not all(map(is_whole, records)):
+        raise damaged
+    return records
 
 
 def stored_path(preset: Preset) -> Path:
@@ -132,7 +146,7 @@ def _row(record: Record, selection: str | None) -> dict[str, Any]:
         "test_rows": sum(record["data"]["counts"]["test"]),
         "epoch": result["epoch"],
         **{name: record["diagnostics"].get(name) for name in DIAGNOSTICS},
-        "flags": " ".join(record["flags"]),
+        "flags": " ".join(record["flags"] | swing_flag(record["history"])),  # older records lack it
         "seconds": record["seconds"],
         "key": spec_key(record["spec"]),
     }

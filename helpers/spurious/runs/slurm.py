@@ -160,8 +160,7 @@ def wait(specs: Sequence[RunSpec], store: Store, left: sweeps.Remaining) -> swee
 
 
 def _fetch_weights(specs: Sequence[RunSpec]) -> None:
-    names = {spec.model if spec.pretrained else spec.features for spec in specs} - {None, "none"}
-    for name in names:
-        from spurious.learn.backbones import imagenet_weights
+    for name, weights in {(spec.backbone, spec.weights) for spec in specs if spec.backbone}:
+        from spurious.learn.weights import imagenet_weights
 
-        imagenet_weights(str(name))
+        imagenet_weights(name, weights)

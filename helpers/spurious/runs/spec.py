@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from spurious import data
 from spurious.runs import own_methods, values
-from spurious.runs.defaults import defaults_for
+from spurious.runs.defaults import defaults_for, pretrained_backbone
 from spurious.runs.methods import method_entry, read_options
 
 Positive = Annotated[float, Field(gt=0)]
@@ -42,6 +42,7 @@ class RunSpec(BaseModel):
 
     features: Literal["none", "resnet18", "vgg16", "alexnet"] | None = None
     pretrained: bool | None = None
+    weights: Literal["torchvision"] | None = None
     width: Count | None = None
     depth: Count | None = None
     optimiser: Literal["sgd", "adam"] | None = None
@@ -88,6 +89,8 @@ class RunSpec(BaseModel):
         for name, implied in (("optimiser", "sgd"), ("features", "none")):
             if filled.get(name) == implied and defaults[name] is None:
                 filled[name] = None  # the same run has the same key
+        if "weights" in given:
+            filled["weights"] = _read_weights(filled)
         if (filled.get("width") is None) != (filled.get("depth") is None):
             raise ValueError("width and depth must be given together")
         filled["options"] = read_options(
@@ -102,6 +105,11 @@ class RunSpec(BaseModel):
     @property
     def key(self) -> str:
         return spec_key(self.as_dict())
+
+    @property
+    def backbone(self) -> str | None:
+        """The network whose ImageNet weights the run loads, if there is one."""
+        return pretrained_backbone(self.model, self.pretrained, self.features)
 
     def __hash__(self) -> int:
         return hash(
@@ -129,6 +137,18 @@ class RunSpec(BaseModel):
         if entry.own and entry.own.digest != self.method_digest:
             raise ValueError(f"{self.method} was edited after this run was planned; start it again")
         return entry.create(self.options)
+
+
+def _read_weights(settings: dict[str, Any]) -> str | None:
+    """None stands for a backbone's default weights, however they were named."""
+    backbone = pretrained_backbone(
+        settings["model"], settings.get("pretrained"), settings.get("features")
+    )
+    if not backbone:
+        raise ValueError("weights is used only with a pretrained model, or with features")
+    default = "timm" if backbone == "resnet18" else "torchvision"
+    values.check_names("weights", [settings["weights"]], sorted({default, "torchvision"}))
+    return None if settings["weights"] == default else settings["weights"]
 
 
 def spec_key(settings: dict[str, Any]) -> str:

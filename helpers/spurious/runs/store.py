@@ -112,14 +112,25 @@ def check_format(version: int, path: Path) -> None:
         raise ValueError(f"{path} has format {version}, from a newer version of this package")
 
 
+def is_whole(record: Any) -> bool:
+    """Whether it has the parts of a record. Its fingerprint becomes part of a file's name."""
+    try:
+        return (
+            all(isinstance(record[name], kind) for name, kind in _PARTS.items())
+            and isinstance(record["test"]["accuracy"], float)
+            and isinstance(record["spec"]["method"], str)
+            and record["data"]["fingerprint"].isalnum()
+        )
+    except (KeyError, TypeError, AttributeError):
+        return False
+
+
 def _read(path: Path) -> Record | None:
     try:
         record = from_json(path.read_bytes())
         version = int(record["format"])
         whole = version > FORMAT or (
-            all(isinstance(record[name], kind) for name, kind in _PARTS.items())
-            and isinstance(record["test"]["accuracy"], float)
-            and path.name.startswith(spec_key(record["spec"]))
+            is_whole(record) and path.name.startswith(spec_key(record["spec"]))
         )
     except (ValueError, KeyError, TypeError, AttributeError):
         whole = False

@@ -2,8 +2,8 @@
 
 import errno
 import traceback
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from spurious import data
 from spurious.runs import workers
 from spurious.runs.execute import run
 from spurious.runs.fitting import check_machine, needs_torch
-from spurious.runs.spec import RunSpec
+from spurious.runs.spec import RunSpec, spec_key
 from spurious.runs.store import Record, Store
 
 KILLED = "its process was killed, perhaps for lack of memory; try fewer --jobs"
@@ -27,6 +27,12 @@ class Remaining:
     specs: list[RunSpec]
     missing_data: dict[str, str]
     fingerprints: dict[str, str]
+
+    def without(self, records: Iterable[Record]) -> "Remaining":
+        """What would be left if the store had these records too."""
+        done = {(spec_key(r["spec"]), r["data"]["fingerprint"]) for r in records}
+        left = [s for s in self.specs if (s.key, self.fingerprints.get(s.dataset)) not in done]
+        return replace(self, specs=left)
 
     @property
     def possible(self) -> list[RunSpec]:
@@ -75,13 +81,29 @@ def remaining(specs: Sequence[RunSpec], store: Store, download: bool = False) ->
     return Remaining(left, missing, fingerprints)
 
 
+def adopt(records: Iterable[Record], specs: Sequence[RunSpec], store: Store) -> int:
+    """Copy into the store the records of these specs that it lacks, and say how many there were.
+
+    A record keeps its data's fingerprint, so a run on other data does not count as done.
+    """
+    wanted, count = {spec.key: spec for spec in specs}, 0
+    for record in records:
+        spec = wanted.get(spec_key(record["spec"]))
+        if spec and not store.get(spec, record["data"]["fingerprint"]):
+            store.put(spec, record)
+            count += 1
+    return count
+
+
 def slots_for(specs: Sequence[RunSpec], jobs: int | None, device: str) -> workers.Slots:
     gpus = 0
     if device != "cpu" and any(map(needs_torch, specs)):
         import torch
 
+        from spurious.learn.hardware import automatic
+
+        device = automatic()[0] if device == "auto" else device
         gpus = torch.cuda.device_count()
-        device = "mps" if device == "auto" and torch.backends.mps.is_available() else device
     return workers.share_out(jobs, device, len(specs), gpus, workers.cores())
 
 

@@ -13,12 +13,19 @@ from spurious.learn.networks import Network, Output
 class VAE(Method):
     """The negative ELBO, plus λ times the cross-entropy of a classifier that reads only μ_s."""
 
-    def __init__(self, classifier_weight: float, spurious_dims: int, latent_dims: int) -> None:
+    def __init__(
+        self,
+        classifier_weight: float,
+        spurious_dims: int,
+        latent_dims: int,
+        decoder: str | None = None,
+    ) -> None:
         super().__init__()
         self.weight, self.sizes = classifier_weight, (spurious_dims, latent_dims)
+        self.decoder = decoder
 
     def network(self, task: Task, build: Callable[[], Network]) -> nn.Module:
-        return Autoencoder(task.shape, task.classes, *self.sizes)
+        return Autoencoder(task.shape, task.classes, *self.sizes, self.decoder)
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
         assert isinstance(output, Encoded)
