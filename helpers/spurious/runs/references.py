@@ -30,7 +30,11 @@ def reference_spec(spec: RunSpec) -> RunSpec | None:
 
 
 def with_inferred(train: GroupedData, logits: np.ndarray, steps: int, seed: int) -> GroupedData:
-    """The training set in the two environments that maximise equation 2."""
+    """The training set in the two environments that maximise equation 2.
+
+    A reference that makes no error leaves the closed form one environment. ``steps`` of Adam, as in
+    EIIL's release, then stay near their random start, because every slope is nearly zero.
+    """
     import torch
 
     from spurious.learn import invariance
@@ -38,14 +42,15 @@ def with_inferred(train: GroupedData, logits: np.ndarray, steps: int, seed: int)
     if not np.isfinite(logits).all():
         raise ValueError("the reference model diverged, so no environments can be inferred from it")
     g = invariance.slopes(torch.as_tensor(logits), torch.as_tensor(train.label))
-    part = invariance.infer(g)
+    if steps:
+        part = invariance.infer_by_ascent(g, steps, torch.Generator().manual_seed(seed))
+    else:
+        part = invariance.infer(g)
     if part.all() or not part.any():
         raise ValueError(
             f"the reference model is {'wrong' if part.all() else 'right'} on every training row, "
             "which leaves one environment; change the option reference_epochs, usually to fewer"
         )
-    if steps:
-        part = invariance.infer_by_ascent(g, steps, torch.Generator().manual_seed(seed))
     return replace(train, environment=part.numpy().astype(int))
 
 
