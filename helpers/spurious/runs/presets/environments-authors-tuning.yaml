@@ -43,3 +43,19 @@ grids:
     options:
       {penalty_weight: 191257.186, warmup: 0.379, decoder: gaussian, spurious_dims: 2,
        classifier_weight: [10, 30, 100], reference_epochs: [1, 3]}
+  # Ten colours: three weights of the penalty for each set of environments.
+  - &ten-colours
+    dataset: colored-mnist-2
+    epochs: 20
+    method: [irm, oracle-eiil]
+    options: {penalty_weight: [10, 100, 1000], warmup: 0.025}
+  - <<: *ten-colours
+    method: eiil
+    options: {penalty_weight: [10, 100, 1000], warmup: 0.025, reference_epochs: [1, 2]}
+  - <<: *ten-colours
+    method: eiil
+    options:
+      {penalty_weight: [10, 100, 1000], warmup: 0.025, reference_epochs: 30, inference_steps: 10000}
+  - <<: *ten-colours
+    method: vae-eiil
+    options: {penalty_weight: [10, 100, 1000], warmup: 0.025}
