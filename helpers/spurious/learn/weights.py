@@ -67,12 +67,17 @@ def _names(name: str, weights: str | None) -> tuple[str, str]:
 
 
 def _published(origin: str, download: bool) -> dict[str, Tensor]:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from safetensors.torch import load_file
     from torchvision import models
 
     if "/" in origin:
-        path = hf_hub_download(origin, "model.safetensors", local_files_only=not download)
+        # Even with local_files_only, hf_hub_download may contact the hub.
+        path = (hf_hub_download if download else try_to_load_from_cache)(
+            origin, "model.safetensors"
+        )
+        if not isinstance(path, str):
+            raise FileNotFoundError(origin)
         return load_file(path)
     weights = models.get_weight(origin)
     if not download:  # raises if they are not in the cache
