@@ -1,6 +1,8 @@
 import csv
 import shutil
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -225,3 +227,20 @@ def test_real_bird_photographs_and_lists_train_end_to_end(data_folder):
         sum(record["test"]["groups"][g]["accuracy"] for g in pair) for pair in ((0, 3), (1, 2))
     )
     assert majority > minority + 1  # it has learned the background
+
+
+def test_tasks_that_start_together_decode_each_photograph_once(tmp_path, monkeypatch):
+    files = [tmp_path / f"{i}.png" for i in range(3)]
+    for i, file in enumerate(files):
+        Image.new("RGB", (8, 8), (i, 0, 0)).save(file)
+    seen, decode = [], photos._decode
+
+    def slowly(file, *settings):
+        seen.append(file)
+        time.sleep(0.2)
+        return decode(file, *settings)
+
+    monkeypatch.setattr(photos, "_decode", slowly)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda _: photos.decoded(files, 8)[:][:, 0, 0, 0].tolist(), range(4)))
+    assert (sorted(seen), found) == (files, [[0, 1, 2]] * 4)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import torch
 from safetensors.torch import save_file
@@ -51,6 +53,26 @@ def test_given_weights_reproduce_torchvisions_features(data_folder, channels):
         atol=1e-4,
         rtol=1e-4,
     )
+
+
+def test_the_layer_names_of_transformers_become_torchvisions(data_folder):
+    state, renamed = models.resnet18().state_dict(), {}
+    for key, tensor in state.items():
+        for pattern, name in [
+            (r"^(conv1|bn1)", r"resnet.embedder.embedder.\1"),
+            (r"^layer(\d)\.", lambda m: f"resnet.encoder.stages.{int(m[1]) - 1}.layers."),
+            (r"(\d)\.(conv|bn)(\d)", lambda m: f"{m[1]}.layer.{int(m[3]) - 1}.{m[2]}1"),
+            (r"conv1", "convolution"),
+            (r"bn1", "normalization"),
+            (r"downsample\.0", "shortcut.convolution"),
+            (r"downsample\.1", "shortcut.normalization"),
+            (r"^fc", "classifier.1"),
+        ]:
+            key = re.sub(pattern, name, key)
+        renamed[key] = tensor
+    assert "resnet.encoder.stages.3.layers.1.layer.1.normalization.bias" in renamed
+    save_file(renamed, data_folder / "resnet18-torchvision.safetensors")
+    torch.testing.assert_close(backbones.imagenet_weights("resnet18", "torchvision"), state)
 
 
 @pytest.mark.parametrize("name", backbones.BACKBONES)

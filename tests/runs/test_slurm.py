@@ -1,6 +1,7 @@
 """Against the Slurm that .ci/slurm starts. No test submits to any other cluster."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -70,6 +71,70 @@ def test_a_pre_empted_run_is_requeued_and_continues_from_its_checkpoint(cluster,
     assert min(map(min, take_steps())) == 0.5
     (resumed,), (whole,) = outcomes("store"), outcomes("whole")
     assert resumed[0]["accuracy"] == pytest.approx(whole[0]["accuracy"], abs=0.002)
+
+
+def test_a_run_is_requeued_at_its_time_limit_and_continues(cluster, cli):
+    write_grid(WATCHED)
+    Path("hold").touch()
+    words = ("sweep", "grid.yaml", "--store", "store", "--cluster", "slurm", "--time", 1)
+    cli(*words, "--no-wait")
+    until(lambda: list(Path().glob("held-*")))
+    take_steps()
+    (job,) = ask("squeue", "--noheader", "--name=spurious", "--format=%i").split()
+    until(lambda: "Restarts=1" in ask("scontrol", "show", "job", job))
+    until(lambda: "JobState=PENDING" in ask("scontrol", "show", "job", job))
+    Path("hold").unlink()
+    subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"])
+    assert cli(*words)[0] == 0
+    assert min(map(min, take_steps())) == 0.5
+    assert "this job is timed-out" in "".join(p.read_text() for p in Path().rglob("*_log.*"))
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("", "Partition=urgent TimeLimit=00:07:00"),
+        (
+            "--partition main --time 9 --memory 1M",
+            "Partition=main TimeLimit=00:09:00 MinMemoryNode=1M",
+        ),
+    ],
+)
+def test_the_sites_settings_arrive_unless_an_option_replaces_them(
+    cluster, cli, monkeypatch, words, expected
+):
+    site = {"ACCOUNT": "birds", "PARTITION": "urgent", "TIMELIMIT": "7", "JOB_NAME": "other"}
+    for name, value in site.items():
+        monkeypatch.setenv(f"SBATCH_{name}", value)
+    write_grid(WATCHED)
+    cli(
+        "sweep",
+        "grid.yaml",
+        "--cluster",
+        "slurm",
+        "--no-wait",
+        "--sbatch",
+        "begin=now+600",
+        *words.split(),
+    )
+    (job,) = ask("squeue", "--noheader", "--name=spurious", "--format=%i").split()
+    assert {"Account=birds", *expected.split()} <= set(ask("scontrol", "show", "job", job).split())
+
+
+@pytest.mark.parametrize(("failures", "status"), [(2, 0), (99, 2)])
+def test_a_failing_squeue_is_tried_again(cluster, cli, monkeypatch, failures, status):
+    script = f"""#!/bin/sh
+        echo >> calls
+        [ $(wc -l < calls) -gt {failures} ] && exec {shutil.which("squeue")} "$@"
+        echo Socket timed out >&2
+        exit 1"""
+    Path("squeue").write_text(script)
+    Path("squeue").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path.cwd()}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setattr(slurm, "SQUEUE_PAUSES", (0, 0, 0))
+    write_grid({"dataset": "gaussian", "method": "logistic"})
+    found, _, error = cli("sweep", "grid.yaml", "--cluster", "slurm")
+    assert (found, "Socket timed out" in error) == (status, bool(status))
 
 
 @pytest.mark.parametrize(

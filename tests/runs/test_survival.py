@@ -3,11 +3,13 @@
 import os
 import shlex
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from spurious import locks
 from spurious.runs import Store, load_preset, sweep, workers
 from support.sweeps import WATCHED, command, finish, outcomes, start, take_steps, until, write_grid
 
@@ -73,6 +75,30 @@ def test_two_sweeps_on_one_store_train_each_run_once():
     both = [start("store", "--jobs", "1") for _ in range(2)]
     assert [finish(process)[0] for process in both] == [0, 0]
     assert (len(outcomes("store")), sum(map(len, take_steps()))) == (4, 4 * len(one_run))
+
+
+def test_a_second_sweep_takes_the_next_free_run():
+    write_grid(WATCHED, WATCHED | {"method": "erm"})
+    Path("hold").touch()
+    first = start("store", "--jobs", "1")
+    until(lambda: list(Path().glob("held-*")))
+    second = start("store", "--jobs", "1")
+    until(lambda: outcomes("store"))
+    Path("hold").unlink()
+    assert (finish(first)[0], finish(second)[0], len(outcomes("store"))) == (0, 0, 2)
+
+
+def test_the_lock_of_a_dead_node_expires_and_that_of_a_living_one_does_not(monkeypatch):
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 1.0)
+    with locks.lease(Path("run")):
+        with pytest.raises(TimeoutError):
+            locks.lease(Path("run")).acquire(timeout=2.5)
+        marker = Path("run.lease").read_text()
+    assert socket.gethostname() in marker
+    Path("run.lease").write_text(marker.replace(socket.gethostname(), "another-node"))
+    assert locks.is_held(Path("run"))
+    with locks.lease(Path("run")).acquire(timeout=20):
+        assert "another-node" not in Path("run.lease").read_text()
 
 
 def test_a_full_disk_stops_the_sweep_and_loses_nothing():

@@ -45,11 +45,12 @@ def sweep(
     partition: Annotated[str | None, Option(help="For Slurm.")] = None,
     gpus: Annotated[int | None, Option(help="For each Slurm task. [default: 0]")] = None,
     cpus: Annotated[int | None, Option(help="For each Slurm task. [default: 1]")] = None,
+    memory: Annotated[str | None, Option(help="For each Slurm task, as in 16G.")] = None,
     time: Annotated[
         str | None, Option(help="A task's limit: minutes, or as in 4:00:00. [default: 240]")
     ] = None,
     sbatch: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Any other option, such as mem=16G.")
+        list[str] | None, Option(metavar="NAME=VALUE", help="Any other option, such as qos=long.")
     ] = None,
     no_wait: Annotated[bool, Option("--no-wait", help="Return once the jobs are queued.")] = False,
     as_json: AsJson = False,
@@ -59,6 +60,7 @@ def sweep(
     from spurious.runs import results, slurm, sweeps, values
 
     asked: dict[str, Any] = {"partition": partition, "gpus": gpus, "cpus": cpus, "time": time}
+    asked["memory"] = memory
     asked = {key: value for key, value in asked.items() if value is not None}
     values.check_names("cluster", [cluster] if cluster else [], ["slurm"])
     if not cluster and (asked or sbatch or no_wait):

@@ -15,6 +15,7 @@ from spurious.learn.backbones import backbone
 from spurious.learn.batches import DeviceData
 from spurious.learn.hardware import Hardware, layout
 from spurious.learn.networks import Standardise
+from spurious.locks import lease
 
 
 def frozen_features(
@@ -31,8 +32,10 @@ def frozen_features(
     path = data.x.path.with_suffix(f".{name}-{content}-{hardware.precision}.npy")
     if not path.exists():
         every = Rows(data.x.path, np.arange(len(np.load(data.x.path, mmap_mode="r"))))
-        with atomic(path) as partial:
-            np.save(partial, _embed(network, every, hardware))
+        with lease(path):
+            if not path.exists():
+                with atomic(path) as partial:
+                    np.save(partial, _embed(network, every, hardware))
     return replace(data, x=np.load(path)[data.x.index])
 
 

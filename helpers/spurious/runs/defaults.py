@@ -1,11 +1,12 @@
 """The settings that a data set, method and model use, and the default of each."""
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from spurious import data
 from spurious.runs import values
@@ -66,5 +67,8 @@ def defaults_for(dataset: str, method: str, model: str | None) -> dict[str, Any]
 def pretrained_backbone(model: str, pretrained: Any, features: str | None) -> str | None:
     """The backbone whose ImageNet weights a run loads, to train it or to keep it frozen."""
     if model in PRETRAINABLE:
-        return model if TypeAdapter(bool).validate_python(pretrained) else None
+        with suppress(ValidationError):  # the spec explains a value that is no boolean
+            if not TypeAdapter(bool).validate_python(pretrained):
+                return None
+        return model
     return None if features == "none" else features

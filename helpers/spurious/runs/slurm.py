@@ -6,20 +6,27 @@ import re
 import shutil
 import subprocess
 import time
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from filelock import FileLock
 from tqdm import tqdm
 
 from spurious.data.sources.folders import atomic
+from spurious.locks import lease
 from spurious.runs import sweeps
 from spurious.runs.spec import RunSpec
 from spurious.runs.store import Store
 
 ARRAY = 1000  # Slurm's default limit is 1,001 tasks in an array
 RESTARTS = 100  # after the time limit. After pre-emption there is no limit
+SQUEUE_PAUSES = (1, 5, 15, 60, 120)  # seconds before each new try
+# sbatch lets a variable SBATCH_* override the script. These would break what the script sets up.
+RESERVED = {"JOB_NAME", "ARRAY_INX", "OUTPUT", "ERROR", "OPEN_MODE", "SIGNAL"}
+RESERVED |= {"NO_REQUEUE", "WAIT", "EXPORT"}
+# The variable of an option is its name in capitals, except for these.
+VARIABLES = {"time": "TIMELIMIT", "mem": "MEM_PER_NODE"}
 
 
 @dataclass(frozen=True)
@@ -28,19 +35,23 @@ class Request:
 
     partition: str | None = None
     gpus: int = 0
-    time: str = "240"
+    time: str | None = None  # the site's SBATCH_TIMELIMIT, or else 240 minutes
     cpus: int = 1
     jobs: int | None = None
     extra: Mapping[str, str] = field(default_factory=dict)
+    memory: str | None = None
 
     def parameters(self) -> dict[str, Any]:
         if min(self.gpus + 1, self.cpus, 1 if self.jobs is None else self.jobs) < 1:
             raise ValueError("cpus and jobs must be at least 1, and gpus at least 0")
-        limit = minutes(self.time)
+        if self.memory and not re.fullmatch(r"\d+[KMGT]B?", self.memory, re.IGNORECASE):
+            raise ValueError(f"memory must be like 16G or 500M, not {self.memory!r}")
+        limit = minutes(self.time or os.environ.get("SBATCH_TIMELIMIT") or "240")
         asked = {
             "job_name": "spurious",
             "partition": self.partition,
             "gres": f"gpu:{self.gpus}" if self.gpus else None,
+            "mem": self.memory,
             "time": limit,
             "signal_delay_s": min(90, 15 * limit),
             "cpus_per_task": self.cpus,
@@ -49,6 +60,19 @@ class Request:
             "setup": [f"export SPURIOUS_OFFLINE=1 OMP_NUM_THREADS={self.cpus} TQDM_DISABLE=1"],
         }
         return {name: value for name, value in asked.items() if value is not None}
+
+    def environment(self) -> dict[str, str]:
+        """The site's settings for sbatch, without those that this request gives itself."""
+        given = [*self.parameters(), *self.extra]
+        taken = {VARIABLES.get(name, name.upper().replace("-", "_")) for name in given} | RESERVED
+        if "MEM_PER_NODE" in taken:  # Slurm allows one way of asking for memory
+            taken |= {"MEM_PER_CPU", "MEM_PER_GPU"}
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if name.startswith("SLURM_CONF")
+            or (name.startswith("SBATCH_") and name.removeprefix("SBATCH_") not in taken)
+        }
 
 
 def minutes(text: str) -> int:
@@ -102,7 +126,7 @@ def submit(
         raise ValueError("--cluster slurm needs Slurm's sbatch, which is not on the PATH")
     store = Store(store.folder.absolute())
     (folder := store.folder / "slurm").mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "submitting.lock"):
+    with lease(folder / "submitting"):
         busy = queued(store)  # first, so that a run which ends meanwhile is not queued again
         left = sweeps.remaining(specs, store, download=True)
         new = [spec for spec in left.possible if spec.key not in busy]
@@ -110,7 +134,7 @@ def submit(
         executor = submitit.SlurmExecutor(folder / "%j", max_num_timeout=RESTARTS)
         executor.update_parameters(**parameters)
         device = "cuda" if request.gpus and device == "auto" else device
-        configuration = {k: v for k, v in os.environ.items() if k.startswith("SLURM_CONF")}
+        configuration = request.environment()
         for start in range(0, len(new), ARRAY):
             part = new[start : start + ARRAY]
             for spec in part:
@@ -133,14 +157,25 @@ def submit(
 def queued(store: Store) -> set[str]:
     """The keys of this store's runs that are waiting or running."""
     command = ["squeue", "--noheader", "--array", "--all", "--name=spurious", "--format=%i"]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode:
-        raise ValueError(f"squeue failed: {result.stderr.strip()}")
-    alive = set(result.stdout.split())
+    alive = set(_ask_patiently(command).split())
     lists = (
         json.loads(path.read_bytes()) for path in (store.folder / "slurm").glob("tasks-*.json")
     )
     return {key for tasks in lists for job, key in tasks.items() if job in alive}
+
+
+def _ask_patiently(command: list[str]) -> str:
+    """A busy controller often times out for a minute or two."""
+    for pause in (*SQUEUE_PAUSES, None):
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if not result.returncode:
+            return result.stdout
+        if pause is not None:
+            warnings.warn(f"squeue failed; trying again in {pause} s", stacklevel=2)
+            time.sleep(pause)
+    raise ValueError(
+        f"squeue keeps failing: {result.stderr.strip()}. Any jobs go on; repeat the command later"
+    )
 
 
 def wait(specs: Sequence[RunSpec], store: Store, left: sweeps.Remaining) -> sweeps.Outcome:

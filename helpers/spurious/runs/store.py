@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from pydantic_core import from_json
 
+from spurious import locks
 from spurious.data.sources.folders import atomic
 from spurious.runs.spec import RunSpec, spec_key
 
@@ -42,11 +42,14 @@ class Store:
     @contextmanager
     def lock(self, spec: RunSpec, fingerprint: str) -> Iterator[None]:
         """Held while a run trains, so that no other process does it too. A kill releases it."""
-        (folder := self.folder / ".locks").mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / (stem := self.path(spec, fingerprint).stem)):
+        stem = self.path(spec, fingerprint).stem
+        with locks.lease(self.folder / ".locks" / stem):
             for half_written in self.folder.glob(f".*-{stem}.*"):
-                half_written.unlink()
+                half_written.unlink(missing_ok=True)
             yield
+
+    def is_locked(self, spec: RunSpec, fingerprint: str) -> bool:
+        return locks.is_held(self.folder / ".locks" / self.path(spec, fingerprint).stem)
 
     def get_logits(self, spec: RunSpec, fingerprint: str) -> np.ndarray | None:
         """A reference model's logits for the training rows, if they are here and whole."""

@@ -2,7 +2,8 @@
 
 import errno
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from spurious.runs.fitting import check_machine, needs_torch
 from spurious.runs.spec import RunSpec, spec_key
 from spurious.runs.store import Record, Store
 
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 KILLED = "its process was killed, perhaps for lack of memory; try fewer --jobs"
 
 
@@ -126,12 +128,7 @@ def sweep(
         for spec in {needs_torch(spec): spec for spec in left.possible}.values():
             check_machine(spec, device, precision)
         slots = slots_for(specs, jobs, device)
-        one = partial(attempt, store=store, precision=precision)
-        results = (
-            workers.in_parallel(one, left.possible, slots)
-            if len(slots.devices) > 1
-            else ((spec, one(spec, device=device, progress=True)) for spec in left.possible)
-        )
+        results = _attempts(left, store, slots, precision)
         done = len(specs) - len(left.specs)
         for spec, failure in tqdm(
             results, "runs", done + len(left.possible), initial=done, unit="run"
@@ -143,6 +140,30 @@ def sweep(
     return collect(specs, store, left, failures)
 
 
+def _attempts(
+    left: Remaining, store: Store, slots: workers.Slots, precision: str
+) -> Iterator[tuple[RunSpec, Any]]:
+    """Each run with the reason why it failed, if it did."""
+    one = partial(attempt, store=store, precision=precision)
+    specs = _free_first(left, store)
+    if len(slots.devices) > 1:
+        return workers.in_parallel(one, specs, slots)
+    return ((spec, one(spec, device=slots.devices[0], progress=True)) for spec in specs)
+
+
+def _free_first(left: Remaining, store: Store) -> Iterator[RunSpec]:
+    """A run that another sweep is training when its turn comes goes to the end."""
+    later = []
+    for spec in left.possible:
+        with _disk_has_room(store):
+            is_locked = store.is_locked(spec, left.fingerprints[spec.dataset])
+        if is_locked:
+            later.append(spec)
+        else:
+            yield spec
+    yield from later
+
+
 def collect(
     specs: Sequence[RunSpec], store: Store, left: Remaining, failures: dict[RunSpec, str]
 ) -> Outcome:
@@ -152,15 +173,28 @@ def collect(
 
 def attempt(spec: RunSpec, store: Store, **arguments: Any) -> str | None:
     """Run one spec. If it fails, record and return the reason."""
-    try:
-        run(spec, store, **arguments)
-    except Exception as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-            raise OSError(
-                f"the disk is full. The finished runs in {store.folder} are safe: "
-                "make room, and repeat the command"
-            ) from None
-        reason = " ".join((str(error) if isinstance(error, ValueError) else repr(error)).split())
-        store.put_failure(spec, reason, traceback.format_exc())
-        return reason
+    with _disk_has_room(store):
+        try:
+            run(spec, store, **arguments)
+        except Exception as error:
+            if getattr(error, "errno", None) in DISK_FULL:
+                raise
+            reason = " ".join(
+                (str(error) if isinstance(error, ValueError) else repr(error)).split()
+            )
+            store.put_failure(spec, reason, traceback.format_exc())
+            return reason
     return None
+
+
+@contextmanager
+def _disk_has_room(store: Store) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in DISK_FULL:
+            raise
+        raise OSError(
+            f"the disk is full. The finished runs in {store.folder} are safe: "
+            "make room, and repeat the command"
+        ) from None

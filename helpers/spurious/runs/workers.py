@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import threading
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -61,15 +60,15 @@ def in_parallel(
         context = multiprocessing.get_context("spawn")
         return ProcessPoolExecutor(1, context, _start_worker, (slots.threads,))
 
-    waiting, pools = deque(specs), [start() for _ in slots.devices]
+    waiting, pools = iter(specs), [start() for _ in slots.devices]
     running: dict[Future, tuple[int, RunSpec]] = {}
     try:
-        while waiting or running:
-            for i in sorted(set(range(len(pools))) - {i for i, _ in running.values()})[
-                : len(waiting)
-            ]:
-                spec = waiting.popleft()
+        while True:
+            idle = sorted(set(range(len(pools))) - {i for i, _ in running.values()})
+            for i, spec in zip(idle, waiting, strict=False):
                 running[pools[i].submit(attempt, spec, device=slots.devices[i])] = i, spec
+            if not running:
+                return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 i, spec = running.pop(future)
                 try:

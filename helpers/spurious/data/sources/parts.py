@@ -10,6 +10,7 @@ from tqdm import tqdm
 from spurious.data.sources.archives import ARCHIVE, UNREADABLE, looks_like_archive, members
 from spurious.data.sources.folders import DataError, MissingData, cache_folder, fault, find
 from spurious.data.sources.source import digest
+from spurious.locks import lease
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,14 @@ def _unpack(archive: Path, keep: str) -> Path:
     state = archive.stat()
     key = digest([f"{archive} {state.st_size} {state.st_mtime_ns} {keep}".encode()])
     folder = cache_folder() / ".unpacked" / key
-    if (folder / ".complete").exists():
-        return folder
+    if not (folder / ".complete").exists():
+        with lease(folder):
+            if not (folder / ".complete").exists():
+                _extract(archive, keep, folder)
+    return folder
+
+
+def _extract(archive: Path, keep: str, folder: Path) -> None:
     try:
         for name, file in tqdm(members(archive, keep), f"unpacking {archive.name}", unit=" files"):
             relative = PurePosixPath(name.replace("\\", "/"))
@@ -64,4 +71,3 @@ def _unpack(archive: Path, keep: str) -> Path:
         raise DataError(f"{archive} {fault(archive)}") from None
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ".complete").touch()
-    return folder

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from spurious.data.grouped import Rows
 from spurious.data.sources.folders import DataError, atomic, cache_folder, fault
 from spurious.data.sources.source import digest
+from spurious.locks import lease
 
 CHUNK = 256
 
@@ -40,23 +41,28 @@ def decoded(
     name = f"{content_hash(files)}-{channels}x{size}-{crop}{'-square' * square}.npy"
     path = cache_folder() / ".decoded" / name
     if not path.exists():
-        header = {
-            "descr": "|u1",
-            "fortran_order": False,
-            "shape": (len(files), channels, size, size),
-        }
-        with (
-            atomic(path) as partial,
-            partial.open("wb") as out,
-            ThreadPoolExecutor(os.cpu_count()) as pool,
-        ):
-            np.lib.format.write_array_header_1_0(out, header)
-            for start in tqdm(range(0, len(files), CHUNK), "decoding", unit_scale=CHUNK, delay=2):
-                chunk = files[start : start + CHUNK]
-                out.writelines(
-                    pool.map(lambda f: _decode(f, size, crop, square)[:channels].tobytes(), chunk)
-                )
+        with lease(path):  # of all the tasks that start together, one decodes and the others wait
+            if not path.exists():
+                _write(path, files, (channels, size, size), crop, square)
     return Rows(path, np.arange(len(files)))
+
+
+def _write(
+    path: Path, files: Sequence[Path], shape: tuple[int, int, int], crop: float, square: bool
+) -> None:
+    channels, size, _ = shape
+    header = {"descr": "|u1", "fortran_order": False, "shape": (len(files), *shape)}
+    with (
+        atomic(path) as partial,
+        partial.open("wb") as out,
+        ThreadPoolExecutor(os.cpu_count()) as pool,
+    ):
+        np.lib.format.write_array_header_1_0(out, header)
+        for start in tqdm(range(0, len(files), CHUNK), "decoding", unit_scale=CHUNK, delay=2):
+            chunk = files[start : start + CHUNK]
+            out.writelines(
+                pool.map(lambda f: _decode(f, size, crop, square)[:channels].tobytes(), chunk)
+            )
 
 
 def _decode(file: Path, size: int, crop: float, square: bool) -> np.ndarray:
