@@ -22,7 +22,7 @@ def host(tmp_path):
         "good": content,
         "quota": b"<html>Quota exceeded</html>",
         "wrong": gzip.compress(b"other"),
-        "cut": content[:99],
+        "cut": content[:5000],
     }
 
     class Mirrors(BaseHTTPRequestHandler):
@@ -30,6 +30,12 @@ def host(tmp_path):
             kind = self.path.split("/")[1]
             server.asked.append(kind)
             if kind == "silent":
+                return
+            if kind == "ranges":
+                server.start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
+                self.send_response(206)
+                self.end_headers()
+                self.wfile.write(content[server.start :])
                 return
             self.send_response(200 if kind in replies else 403)
             self.send_header(
@@ -61,6 +67,13 @@ def test_bad_mirrors_are_passed_over_and_a_good_file_is_fetched_once(host):
     source.fetch()
     assert host.asked == ["refuses", "quota", "wrong", "cut", "good"]
     assert len(cifar10.read().train_x) == (trees.cifar_arrays()[1][:300] < 2).sum()
+
+
+def test_a_download_that_broke_off_continues_in_the_next_call(host):
+    with pytest.raises(DataError, match="broke off"):
+        host.source("cut").fetch()
+    folder = host.source("ranges").fetch()
+    assert host.start >= 4096 and [path.name for path in folder.iterdir()] == ["cifar.tar.gz"]
 
 
 def test_one_message_lists_every_mirror_and_the_folder_to_fill(host, tmp_path):

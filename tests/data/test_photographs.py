@@ -12,7 +12,7 @@ from pytest import approx
 
 from spurious import data
 from spurious.data import birds, faces
-from spurious.data.sources import cub, photos
+from spurious.data.sources import cub, photos, places
 from spurious.runs import RunSpec, run
 from support import FULL_DATA, trees
 
@@ -244,3 +244,17 @@ def test_tasks_that_start_together_decode_each_photograph_once(tmp_path, monkeyp
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda _: photos.decoded(files, 8)[:][:, 0, 0, 0].tolist(), range(4)))
     assert (sorted(seen), found) == (files, [[0, 1, 2]] * 4)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_places_in_the_easy_format_gives_the_same_scenes(data_folder, packed):
+    trees.places(usual := data_folder / "data_256")
+    expected = places.PLACES.fingerprint()
+    (train := data_folder / "places365_standard" / "train").mkdir(parents=True)
+    flat = ("bamboo_forest", "forest-broadleaf", "lake-natural", "ocean")
+    for name, folder in zip(places.LAND + places.WATER, flat, strict=True):
+        (usual / name).rename(train / folder)
+    shutil.rmtree(usual)
+    if packed:
+        trees.pack(train.parent, "places365standard_easyformat", "tar")
+    assert places.PLACES.fingerprint() == expected

@@ -11,7 +11,9 @@ import platformdirs
 
 DEPTH = 4
 # Folders of pictures can be found but are not searched: they hold up to a million files.
-_PICTURES = re.compile(r"images|segmentations|img_\w*celeba|data_(256|large)\w*|\d{3}\..+")
+_PICTURES = re.compile(
+    r"images|segmentations|img_\w*celeba|data_(256|large)\w*|places365_standard|\d{3}\..+"
+)
 
 
 class DataError(ValueError):

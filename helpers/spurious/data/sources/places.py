@@ -8,11 +8,13 @@ from spurious.data.sources.photos import content_hash
 from spurious.data.sources.source import Download, Source
 
 LAND, WATER = ("b/bamboo_forest", "f/forest/broadleaf"), ("l/lake/natural", "o/ocean")
+# The "easyformat" archive has a flat folder for each category, such as train/forest-broadleaf.
+_FLAT = {name: "train/" + name[2:].replace("/", "-") for name in LAND + WATER}
 _PICTURES = Part(
     "Places365",
-    r"data_(256|large)(_standard)?",
-    r"train_(256|large)_places365standard",
-    keep=rf"({'|'.join(LAND + WATER)})/\d+\.jpg",
+    r"data_(256|large)(_standard)?|places365_standard",
+    r"train_(256|large)_places365standard|places365standard_easyformat",
+    keep=rf"({'|'.join([*_FLAT, *_FLAT.values()])})/\d+\.jpg",
     is_whole=Path.is_dir,
 )
 
@@ -20,18 +22,19 @@ _PICTURES = Part(
 def read() -> tuple[list[Path], list[Path]]:
     """The land scenes and the water scenes."""
     root = _PICTURES.open()
-    scenes = {name: sorted((root / name).glob("[0-9]*.jpg")) for name in LAND + WATER}
-    if empty := [name for name, files in scenes.items() if not files]:
+    folders = [_FLAT[name] if (root / "train").is_dir() else name for name in LAND + WATER]
+    scenes = [sorted((root / folder).glob("[0-9]*.jpg")) for folder in folders]
+    if empty := [folder for folder, files in zip(folders, scenes, strict=True) if not files]:
         raise DataError(f"{root} has no pictures in {empty[0]}")
-    land, water = ([file for name in kind for file in scenes[name]] for kind in (LAND, WATER))
-    return land, water
+    bamboo, broadleaf, lake, ocean = scenes
+    return bamboo + broadleaf, lake + ocean
 
 
 PLACES = Source(
     "places",
     _PICTURES.locate,
     lambda: "".join(map(content_hash, read())),
-    manual="train_256_places365standard.tar, packed or not,",
+    manual="train_256_places365standard.tar (25 GB) or its easyformat version, packed or not,",
     downloads=(
         Download(
             "train_256_places365standard.tar",

@@ -4,18 +4,20 @@ import hashlib
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from spurious.data.sources.folders import (
     DataError,
     MissingData,
-    atomic,
     cache_folder,
     fault,
     is_offline,
 )
+from spurious.locks import lease
 
 
 @dataclass(frozen=True)
@@ -83,28 +85,52 @@ def digest(parts: Iterable[np.ndarray | bytes]) -> str:
 
 
 def _download(file: Download, folder: Path) -> None:
-    import pooch
-
-    target = folder / file.name
-    if target.exists() and _is_sound(target, file.md5):
-        return
+    target, partial = folder / file.name, folder / f".{file.name}.part"
     failures = []
-    for mirror in file.mirrors:
-        url = mirror + file.name
-        print(f"Downloading {url}", file=sys.stderr)
-        try:
-            with atomic(target) as partial:
-                pooch.HTTPDownloader(progressbar=True, timeout=30)(url, str(partial), None)
-                if not _is_sound(partial, file.md5):
-                    raise DataError(f"what it sent {fault(partial)}")
+    with lease(target):
+        if target.exists() and _is_sound(target, file.md5):
             return
-        except (DataError, OSError) as error:
-            failures.append(f"  {url}: {_reason(error)}")
+        for mirror in file.mirrors:
+            url = mirror + file.name
+            print(f"Downloading {url}", file=sys.stderr)
+            try:
+                _receive(url, partial)
+            except OSError as error:
+                failures.append(f"  {url}: {_reason(error)}")
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                # Only a checksum can vouch for a file that came in pieces.
+                can_continue = file.md5 and status != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
+                if not (can_continue and partial.stat().st_size):
+                    partial.unlink()
+                continue
+            if _is_sound(partial, file.md5):
+                partial.replace(target)
+                return
+            failures.append(f"  {url}: what it sent {fault(partial)}")
+            partial.unlink()
     raise DataError(
         "\n".join([f"could not download {file.name}:", *failures])
         + f"\nGet the file another way and put it in {folder}, or in the folder that "
         "SPURIOUS_DATA names"
     )
+
+
+def _receive(url: str, partial: Path) -> None:
+    """Add to what an earlier try left, or start again if the host sends the whole file."""
+    import pooch
+
+    with partial.open("ab") as out:
+
+        def start_again_unless_continued(response: Any, **_: Any) -> None:
+            if response.status_code == HTTPStatus.OK:
+                out.truncate(0)
+
+        pooch.HTTPDownloader(
+            progressbar=True,
+            timeout=30,
+            headers={"Range": f"bytes={out.tell()}-"} if out.tell() else {},
+            hooks={"response": start_again_unless_continued},
+        )(url, out, None)
 
 
 def _is_sound(path: Path, md5: str | None) -> bool:
