@@ -5,17 +5,20 @@ CONSTRAINTS ?= constraints.txt
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-BUILT := _build/.built
-SOURCES := _config.yml _toc.yml \
-	$(shell find book notebooks helpers -type f ! -name '*.pyc' ! -path '*/.*' ! -path '* *')
 
-.PHONY: book test lab lint bench clean
+.PHONY: book test check lab lint bench clean
 
-book: $(BUILT)
+# It executes the pages that were edited, or all of them after a change to the package or the results.
+book: $(INSTALLED)
+	$(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
+	@rm _build/.doctrees/unchecked.txt
 	@echo "Open _build/html/index.html in a browser."
 
-test: $(BUILT)
+test: book
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+check: $(INSTALLED)
+	$(BIN)/pytest --numprocesses 2 --ignore tests/site --ignore tests/runs/test_slurm.py $(ARGS)
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter-lab notebooks
@@ -35,9 +38,4 @@ $(INSTALLED): pyproject.toml $(CONSTRAINTS)
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed, as in: make book PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install $(addprefix --constraint ,$(CONSTRAINTS)) --editable '.[dev]'
-	touch $@
-
-$(BUILT): $(INSTALLED) $(SOURCES)
-	rm -rf _build
-	$(BIN)/jupyter-book build . --all --warningiserror --nitpick --keep-going
 	touch $@

@@ -23,8 +23,9 @@ sphinx:
   recursive_update: true
   local_extensions:
     offline: book/_ext
+    fresh: book/_ext
   config:
-    # Every build runs every cell, so that no output is stale and the prose can quote results.
+    # A page's cells run as it is read, so that the prose can quote their results.
     nb_execution_mode: inline
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
