@@ -146,3 +146,10 @@ def test_the_stored_backtest_is_whole_and_can_be_repeated():
     assert np.array(again["measured"]["accuracies"]) == approx(
         np.array(records[0]["measured"]["accuracies"]), abs=0.01
     )
+
+
+def test_the_constant_answer_comes_from_the_development_cases_alone():
+    truth = [*range(1, 102), np.inf, 5000]
+    cases = pd.DataFrame({"truth": truth, "development": np.arange(103) < 102, "way": "theory"})
+    answers = scores.with_constant(cases).query("way == 'constant'")
+    assert answers[["low", "estimate", "high"]].to_numpy().tolist() == [[6, 51, 96]] * 103

@@ -54,6 +54,18 @@ def cases(
     return pd.DataFrame(rows)
 
 
+def with_constant(cases: pd.DataFrame) -> pd.DataFrame:
+    """Add a way that never looks at the data, as the baseline that any planner must beat.
+
+    It always answers with the median and the middle 90% of the development cases' true rows.
+    """
+    each = cases[cases["way"] == cases["way"].iloc[0]]
+    known = each.loc[each["development"] & np.isfinite(each["truth"]), "truth"]
+    low, estimate, high = known.quantile([0.05, 0.5, 0.95])
+    answers = each.assign(way="constant", verdict="collect", low=low, estimate=estimate, high=high)
+    return pd.concat([cases, answers]).sort_values("development", ascending=False, kind="stable")
+
+
 def summary(cases: pd.DataFrame) -> pd.DataFrame:
     """For each half and way. A reachable target that got no range counts as an infinite miss."""
     rows = []

@@ -97,4 +97,4 @@ def backtest(
     records = trials.run_trials(store) if store else scores.stored()
     if output:
         results.export(records, output)
-    print(formats.render(scores.summary(scores.cases(records)), "text"))
+    print(formats.render(scores.summary(scores.with_constant(scores.cases(records))), "text"))
