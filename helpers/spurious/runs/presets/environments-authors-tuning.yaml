@@ -59,3 +59,8 @@ grids:
   - <<: *ten-colours
     method: vae-eiil
     options: {penalty_weight: [10, 100, 1000], warmup: 0.025}
+  - <<: *ten-colours
+    method: vae-eiil
+    options:
+      {penalty_weight: [10, 100, 1000], warmup: 0.025, decoder: gaussian, spurious_dims: 3,
+       classifier_weight: [1000, 3000]}
