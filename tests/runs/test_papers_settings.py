@@ -6,6 +6,7 @@ from safetensors.torch import save_file
 from torchvision import models
 
 from spurious.runs import RunSpec, load_preset, results, run
+from spurious.runs.fitting import load_splits, train_network
 from spurious.runs.overrides import Overrides
 from spurious.runs.references import reference_spec
 from spurious.runs.steadiness import swing_flag
@@ -43,6 +44,17 @@ def test_a_setting_that_cannot_be_followed_is_refused(settings, cause):
 def test_the_decoder_reaches_the_reference():
     first = reference_spec(RunSpec(**VAE, options={"decoder": "gaussian"}))
     assert first.create_method().decoder == "gaussian"
+
+
+def test_small_images_get_convolutions_only_when_asked():
+    def kinds(**options):
+        spec = RunSpec(dataset="colored-mnist-1", method="vae", rows=200, options=options)
+        network = train_network(spec, load_splits(spec))[0]
+        return {type(layer).__name__ for layer in network.modules()}
+
+    assert "Conv2d" in kinds(layers="convolutional") - kinds()
+    with pytest.raises(ValueError, match="need images"):
+        run(RunSpec(dataset="gaussian", method="vae", options={"layers": "convolutional"}))
 
 
 def test_a_presets_weights_go_only_to_the_runs_that_load_any():

@@ -27,9 +27,12 @@ class Encoded(Output):
 class Autoencoder(nn.Module):
     """An MLP for digits and vectors. Images of 32 pixels or more get convolutions.
 
-    Those work at 32 or 64 pixels, and larger images are shrunk first. Pixels have a Bernoulli
-    likelihood, and vectors a Gaussian one of unit variance. With ``decoder="gaussian"`` both have
-    that of Li et al.'s section 4.1: a Gaussian whose mean and variance the decoder gives.
+    So do smaller ones with ``layers="convolutional"``. Convolutions work at 32 or 64 pixels, and
+    other images are resized first.
+
+    Pixels have a Bernoulli likelihood, and vectors a Gaussian one of unit variance. With
+    ``decoder="gaussian"`` both have that of Li et al.'s section 4.1: a Gaussian whose mean and
+    variance the decoder gives.
     """
 
     def __init__(
@@ -39,12 +42,15 @@ class Autoencoder(nn.Module):
         spurious_dims: int,
         latent_dims: int,
         decoder: str | None = None,
+        layers: str | None = None,
     ) -> None:
         super().__init__()
         self.spurious_dims, self.shape = spurious_dims, shape
         self.learns_variance = decoder == "gaussian"
         outputs = 2 * shape[0] if self.learns_variance else shape[0]
-        if len(shape) == 3 and min(shape[1:]) >= 32:
+        if layers == "convolutional" and len(shape) != 3:
+            raise ValueError("convolutional layers need images")
+        if layers == "convolutional" or (len(shape) == 3 and min(shape[1:]) >= 32):
             side = 64 if min(shape[1:]) >= 64 else 32
             self.shape = (shape[0], side, side)
             self.encoder, self.decoder = _convolutional(shape[0], side, latent_dims, outputs)

@@ -34,9 +34,10 @@ class MethodEntry(NamedTuple):
         """An option's value, checked. None stands for a default that a spec leaves out."""
         if self.own and name in self.own.kinds:
             return own_methods.read_option(name, value, self.own.kinds[name], self.options[name])
-        if name == "decoder":
-            values.check_names("decoder", [value or "bernoulli"], ["bernoulli", "gaussian"])
-            return value if value == "gaussian" else None
+        if name in CHOICES:
+            default = CHOICES[name][0]
+            values.check_names(name, [default if value is None else value], CHOICES[name])
+            return None if value == default else value
         if (number := values.number(name, value)) < 0:
             raise ValueError(f"the option {name} must not be negative")
         if self._is_whole(name) and not number.is_integer():
@@ -54,7 +55,9 @@ class MethodEntry(NamedTuple):
 
 
 PENALTY = {"penalty_weight": 10.0, "warmup": 0.4}
-VAE = {"classifier_weight": 10.0, "spurious_dims": 1, "latent_dims": 20, "decoder": None}
+# Options that take a name. The first is the default, which a spec leaves out.
+CHOICES = {"decoder": ("bernoulli", "gaussian"), "layers": ("auto", "convolutional")}
+VAE = {"classifier_weight": 10.0, "spurious_dims": 1, "latent_dims": 20, **dict.fromkeys(CHOICES)}
 PLUS = {"weight": 0.1, "shrinkage": 0.1, "balance": 0.3, "margin": 0.8}
 INFERENCE = {"reference_epochs": 5, "inference_steps": 0}  # 0 steps: the closed form
 
@@ -119,8 +122,7 @@ def read_options(method: str, defaults: dict[str, Any], given: Any) -> dict[str,
         raise ValueError(f"{method} needs the option {min(needed)}, which has no default")
     plain = {k: v for k, v in defaults.items() if isinstance(v, int | float | str)}
     options: dict[str, Any] = {k: entry.read(k, v) for k, v in (plain | given).items()}
-    if "decoder" in options and options["decoder"] is None:
-        del options["decoder"]
+    options = {k: v for k, v in options.items() if not (k in CHOICES and v is None)}
     if "vae" in (method, entry.reference) and options["spurious_dims"] >= options["latent_dims"]:
         raise ValueError("spurious_dims must be less than latent_dims, which counts z_s and z_c")
     return options

@@ -19,13 +19,14 @@ class VAE(Method):
         spurious_dims: int,
         latent_dims: int,
         decoder: str | None = None,
+        layers: str | None = None,
     ) -> None:
         super().__init__()
         self.weight, self.sizes = classifier_weight, (spurious_dims, latent_dims)
-        self.decoder = decoder
+        self.decoder, self.layers = decoder, layers
 
     def network(self, task: Task, build: Callable[[], Network]) -> nn.Module:
-        return Autoencoder(task.shape, task.classes, *self.sizes, self.decoder)
+        return Autoencoder(task.shape, task.classes, *self.sizes, self.decoder, self.layers)
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
         assert isinstance(output, Encoded)

@@ -64,3 +64,8 @@ grids:
     options:
       {penalty_weight: [10, 100, 1000], warmup: 0.025, decoder: gaussian, spurious_dims: 3,
        classifier_weight: [1000, 3000]}
+  - <<: *ten-colours
+    method: vae-eiil
+    options:
+      {penalty_weight: [10, 100, 1000], warmup: 0.025, decoder: gaussian, layers: convolutional,
+       spurious_dims: 3, classifier_weight: [3000, 10000], reference_epochs: 3}
