@@ -1,6 +1,7 @@
 description: >-
-  The search behind environments-authors-cpu, on seeds that it does not use. Settings were chosen
-  by validation accuracy, and the Gaussian VAE's shortlists by its spurious feature score.
+  The search behind environments-authors-cpu, on a seed that it does not use. On two colours each
+  reference was chosen by its spurious feature score on the validation rows. On ten colours that
+  score made the VAE's shortlist, and validation accuracy chose the rest.
 shared:
   seed: 100
 grids:
@@ -27,22 +28,14 @@ grids:
     epochs: 3
     options:
       {decoder: gaussian, classifier_weight: [1000, 3000], spurious_dims: [3, 5], latent_dims: [12, 64]}
-  # Two colours: six settings of each reference, on three seeds.
-  - &two-colours
-    dataset: colored-mnist-1
+  # ERM alone, as a reference that is stopped early.
+  - dataset: colored-mnist-1
     label_noise: 0.05
-    seed: [100, 101, 102]
-    width: 390
-    epochs: 501
+    method: erm
+    width: [64, 390]
+    epochs: [2, 5, 10, 20, 40]
     lr: 0.00048985366
     weight_decay: 0.00221589136
-    method: eiil
-    options: {penalty_weight: 191257.186, warmup: 0.379, reference_epochs: [2, 5, 10, 20, 40, 80]}
-  - <<: *two-colours
-    method: vae-eiil
-    options:
-      {penalty_weight: 191257.186, warmup: 0.379, decoder: gaussian, spurious_dims: 2,
-       classifier_weight: [10, 30, 100], reference_epochs: [1, 3]}
   # Ten colours: three weights of the penalty for each set of environments.
   - &ten-colours
     dataset: colored-mnist-2
