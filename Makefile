@@ -3,6 +3,9 @@ PYTHON ?= python3
 # The versions that we test. `make book CONSTRAINTS=` lets pip choose.
 CONSTRAINTS ?= constraints.txt
 
+# The package sets this too, but too late for a notebook that imports torch first.
+export OMP_WAIT_POLICY ?= passive
+
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 

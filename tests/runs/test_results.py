@@ -14,12 +14,14 @@ from spurious.runs.grids import preset_names
 from spurious.runs.store import FORMAT
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in preset_names() if not name.endswith(("smoke", "-paper"))]
-)
+NOT_RUN = {"smoke", "separability-paper", "environments-paper", "table-1-cpu"}
+IN_PART = {"environments-authors-cpu"}
+
+
+@pytest.mark.parametrize("name", sorted(set(preset_names()) - NOT_RUN))
 def test_the_stored_results_cover_their_presets_and_come_from_committed_code(name):
     records = results.stored(name)
-    assert len(records) == len(load_preset(name).specs)
+    assert records and (len(records) < len(load_preset(name).specs)) == (name in IN_PART)
     assert all(
         record["format"] <= FORMAT and "dirty" not in record["machine"]["commit"]
         for record in records

@@ -53,6 +53,16 @@ def against(runs: pd.DataFrame, figure: str, x: str, *extra: Mark) -> Plot:
     return Plot(*extra, *marks, x=axis(runs, x), y=Axis(NAMES[figure], SHARE, percent=True))
 
 
+def methods_side_by_side(runs: pd.DataFrame, methods: Sequence[str]) -> Plot:
+    """A point for each run: its accuracy, against that of its worst group."""
+    marks = []
+    for method in methods:
+        own = runs[runs["method"] == method]
+        marks.append(Points(own["accuracy"], own["worst_group_accuracy"], method, method, 9))
+    x, y = (Axis(NAMES[name], SHARE, percent=True) for name in ("accuracy", "worst_group_accuracy"))
+    return Plot(*marks, x=x, y=y)
+
+
 def learning_curves(records: Sequence[Record], split: str = "test") -> Plot:
     """Accuracy as training goes on, with a line for each run."""
     marks, named = [], set()
