@@ -13,7 +13,6 @@ from spurious.runs.curves import Curve
 from spurious.runs.grids import preset_names
 from spurious.runs.store import FORMAT
 
-
 NOT_RUN = {"smoke", "separability-paper", "environments-paper", "table-1-cpu"}
 IN_PART = {"environments-authors-cpu"}
 
