@@ -3,12 +3,11 @@
 import re
 
 import pandas as pd
+from tabulate import tabulate
 
 FORMATS = ("text", "csv", "markdown", "latex")
-_LATEX = str.maketrans(
-    {c: "\\" + c for c in "_%&#${}"}
-    | {"\\": r"\textbackslash{}", "~": r"\~{}", "^": r"\^{}", "<": "$<$", ">": "$>$", "|": "$|$"}
-)
+_STYLES = {"text": "plain", "markdown": "pipe", "latex": "latex"}
+_MARKDOWN = re.compile(r"[|<>*`$~&\[\]\\]|(?<!\w)_|__")
 
 
 def render(table: pd.DataFrame, form: str, digits: str = ".2f") -> str:
@@ -19,16 +18,10 @@ def render(table: pd.DataFrame, form: str, digits: str = ".2f") -> str:
     head = list(table.columns)
     body = [[_cell(value, digits) for value in row] for row in table.itertuples(index=False)]
     if form == "markdown":
-        rows = ([re.sub(r"[|<>*`\[\]\\]|(?<!\w)_|__", r"\\\g<0>", c) for c in row] for row in body)
-        return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
-    if form == "latex":
-        lines = [" & ".join(c.translate(_LATEX) for c in row) + r" \\" for row in [head, *body]]
-        begin = rf"\begin{{tabular}}{{{'l' * len(head)}}}"
-        return "\n".join(
-            [begin, r"\hline", lines[0], r"\hline", *lines[1:], r"\hline", r"\end{tabular}"]
-        )
-    widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in [head, *body])
+        head, *body = ([_MARKDOWN.sub(r"\\\g<0>", cell) for cell in row] for row in [head, *body])
+    align = None if form == "latex" else "left"
+    text = tabulate(body, head, _STYLES[form], disable_numparse=True, stralign=align)
+    return text.replace("|", "$|$") if form == "latex" else text
 
 
 def inert(value: object) -> object:

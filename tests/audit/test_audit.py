@@ -12,7 +12,7 @@ from pytest import approx
 from scipy.stats import binomtest
 
 from spurious.audit import audit, groups
-from spurious.data.own import table
+from spurious.tabular import table
 
 RNG = np.random.default_rng(0)
 TRUTH = RNG.choice(["NA", "None", "café"], 600)

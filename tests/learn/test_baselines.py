@@ -9,10 +9,11 @@ from pytest import approx
 from scipy.spatial.distance import mahalanobis
 
 from spurious import data, theory
-from spurious.learn.batches import side_information
 from spurious.learn.groups import group_means, separability_ratio
 from spurious.learn.methods.separability_plus import mahalanobis_ratio
-from spurious.runs import RunSpec, last_layer, run
+from spurious.learn.side import side_information
+from spurious.learn.stages import last_layer
+from spurious.runs import RunSpec, run
 from spurious.runs.methods import METHODS
 
 LINEAR = {"dataset": "gaussian", "model": "linear", "zeta": 0.98, "lr": 0.05, "epochs": 6}

@@ -7,17 +7,20 @@ from pytest import approx
 
 from spurious import data, learn
 from spurious.learn import loop
-from spurious.learn.batches import DeviceData, describe, epoch_order
+from spurious.learn.batches import DeviceData, epoch_order
 from spurious.learn.hardware import Hardware, choose
 from spurious.learn.history import Tally
 from spurious.learn.methods.erm import ERM
+from spurious.learn.side import describe
 from spurious.learn.steps import Trainer
 from spurious.learn.whole import whole_pass
 from spurious.runs import RunSpec, run
 from spurious.runs.fitting import train_network
 from spurious.runs.methods import METHODS
 
-NETWORK_METHODS = [name for name in METHODS if name != "logistic" and not METHODS[name].reference]
+NETWORK_METHODS = [
+    name for name in METHODS if name != "logistic" and not METHODS[name].cls.has_first_stage()
+]
 TRAINING = learn.Training(
     epochs=4, batch_size=512, lr=0.05, momentum=0.9, weight_decay=5e-4, selection="last", seed=0
 )

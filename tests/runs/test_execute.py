@@ -66,7 +66,8 @@ def test_other_data_under_the_same_name_is_another_run(data_folder, tmp_path):
 def test_a_doubtful_run_is_flagged_in_its_record_and_in_tables(settings, flag, tmp_path, cli):
     record = run(RunSpec(dataset="gaussian", **settings), tmp_path / "store")
     assert flag in record["flags"]
-    assert record["diagnostics"].get("applied_share", 0) < 0.01
+    if flag == "term-skipped":
+        assert record["diagnostics"]["applied_share"] < 0.01
     (tmp_path / "one.yaml").write_text(json.dumps({"grids": [record["spec"]]}))
     assert f"{flag} (1)" in cli("table", tmp_path / "one.yaml", "--store", tmp_path / "store")[1]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from spurious.bundled import NOTEBOOKS
 from spurious.runs import RunSpec, Store, run
-from spurious.runs.bundled import NOTEBOOKS
 from support.sweeps import write_grid
 
 SHORT = {"dataset": "gaussian", "zeta": 0.99, "epochs": 2}
@@ -128,7 +128,8 @@ def test_papermill_runs_it_with_options_and_then_only_plots():
         ("my.py:MyLoss --option bost=1", "it takes boost, skip"),
         ("my.py:MyLoss --option skip=0.5", "whole number"),
         ("my.py:MyLoss --option on=maybe", "true or false"),
-        ("spurious.learn.methods.irm:IRM", "needs the option penalty_weight"),
+        ("my.py:Needy", "needs the option weight"),
+        ("my.py:Needy --option weight=-1", "greater than 0"),
     ],
 )
 def test_mistakes_are_named(cli, words, cause):

@@ -7,9 +7,9 @@ from torchvision import models
 
 from spurious.runs import RunSpec, load_preset, results, run
 from spurious.runs.fitting import load_splits, train_network
-from spurious.runs.overrides import Overrides
+from spurious.runs.flags import swing_flag
 from spurious.runs.references import reference_spec
-from spurious.runs.steadiness import swing_flag
+from spurious.runs.sweeps.overrides import Overrides
 
 RESNET = {"dataset": "cifar-concat", "method": "erm", "model": "resnet18"}
 VAE = {"dataset": "colored-mnist-1", "method": "vae-eiil"}

@@ -10,8 +10,8 @@ from pytest import approx
 from spurious.learn import timing
 from spurious.learn.steps import Trainer
 from spurious.runs import load_preset, sweep
-from spurious.runs.overrides import Overrides
-from spurious.runs.workers import Slots, share_out
+from spurious.runs.sweeps.overrides import Overrides
+from spurious.runs.sweeps.workers import Slots, share_out
 from support.sweeps import write_grid
 
 

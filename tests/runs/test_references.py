@@ -8,7 +8,8 @@ from safetensors.torch import save_file
 from torchvision import models
 
 from spurious import data
-from spurious.runs import RunSpec, Store, fitting, references, run
+from spurious.learn.pipeline import Pipeline
+from spurious.runs import RunSpec, Store, references, run
 from support import trees
 
 SMALL = {"dataset": "colored-mnist-1", "rows": 2000, "width": 32, "epochs": 20}
@@ -16,14 +17,14 @@ SMALL = {"dataset": "colored-mnist-1", "rows": 2000, "width": 32, "epochs": 20}
 
 @pytest.fixture
 def trained(monkeypatch):
-    """The method and the training set of each stage that is trained."""
-    stages, train = [], fitting.train_network
+    """The class of the method, and the training set, of each loss that is trained."""
+    stages, fit = [], Pipeline.fit
 
-    def spy(spec, splits, *args):
-        stages.append((spec.method, splits.train))
-        return train(spec, splits, *args)
+    def spy(self, method, splits):
+        stages.append((type(method).__name__, splits.train))
+        return fit(self, method, splits)
 
-    monkeypatch.setattr(fitting, "train_network", spy)
+    monkeypatch.setattr(Pipeline, "fit", spy)
     return stages
 
 
@@ -32,11 +33,11 @@ def test_runs_share_a_reference_and_get_the_results_that_they_would_alone(tmp_pa
     specs = [RunSpec(**SMALL, method=m, options=options) for m in ("eiil", "erm-balanced")]
     baseline = run(RunSpec(**SMALL, method="erm"), store)
     records = [run(spec, store) for spec in specs]
-    assert [method for method, _ in trained] == ["erm", "eiil", "erm-balanced"]
+    assert [method for method, _ in trained] == ["ERM", "EIIL", "ErmBalanced"]
     assert records[0]["reference"]["spec"] == baseline["spec"]
     assert run(specs[0])["history"] == records[0]["history"]
 
-    (logits,) = store.folder.glob("logits/*")
+    (logits,) = store.folder.glob("logits/*[0-9a-f].npy")
     train, original = trained[1][1], trained[0][1]
     assert np.array_equal(train.environment, np.load(logits).argmax(1) != train.label)
     assert np.array_equal(train.attribute, original.attribute)
@@ -124,7 +125,7 @@ def test_celeba_smiling_goes_through_every_method_of_table_4(data_folder, tmp_pa
     run(RunSpec(**shared, method="irm", model="small-cnn"))
     shapes = [(method, train.x.shape[1:]) for method, train in trained]
     assert [pair for pair in shapes if pair[1] != (512,)] == [
-        ("vae", (3, 64, 64)),
-        ("irm", (3, 64, 64)),
+        ("VAE", (3, 64, 64)),
+        ("IRM", (3, 64, 64)),
     ]
     assert len(list((tmp_path / "cache").glob(".decoded/*.resnet18-*"))) == 1

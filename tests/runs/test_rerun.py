@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from spurious.bundled import NOTEBOOKS
 from spurious.runs import Store
-from spurious.runs.bundled import NOTEBOOKS
-from spurious.runs.parameters import ZetaSweep
 from spurious.runs.rerun import RERUNS, defaults
+from spurious.runs.rerun.parameters import ZetaSweep
 
 NOTEBOOK = NOTEBOOKS / "zeta-sweep.ipynb"
 

@@ -8,10 +8,10 @@ from pytest import approx
 from scipy.stats import ttest_rel
 
 from spurious.runs import RunSpec, load_preset, results, run
-from spurious.runs.comparisons import paired
-from spurious.runs.curves import Curve
-from spurious.runs.grids import preset_names
+from spurious.runs.results.comparisons import paired
+from spurious.runs.results.ratios import Curve
 from spurious.runs.store import FORMAT
+from spurious.runs.sweeps.grids import preset_names
 
 NOT_RUN = {"smoke", "separability-paper", "environments-paper", "table-1-cpu"}
 IN_PART = {"environments-authors-cpu"}

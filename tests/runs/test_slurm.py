@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from spurious import data
-from spurious.runs import slurm
+from spurious.runs.sweeps import slurm
 from support import unavailable
 from support.sweeps import WATCHED, finish, outcomes, start, take_steps, until, write_grid
 

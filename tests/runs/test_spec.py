@@ -1,7 +1,7 @@
 import pytest
 
 from spurious.runs import RunSpec, load_preset
-from spurious.runs.grids import preset_names
+from spurious.runs.sweeps.grids import preset_names
 
 BASE = {"dataset": "mini-mnist-3v5", "method": "erm"}
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from spurious import locks
-from spurious.runs import Store, load_preset, sweep, workers
+from spurious.runs import Store, load_preset, sweep
+from spurious.runs.sweeps import workers
 from support.sweeps import WATCHED, command, finish, outcomes, start, take_steps, until, write_grid
 
 pytestmark = pytest.mark.skipif(

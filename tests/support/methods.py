@@ -9,6 +9,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from spurious.learn import Method
+from spurious.parsing import Positive
 
 
 class MyLoss(Method):
@@ -55,3 +56,8 @@ class Watched(Method):
 class Broken(Method):
     def loss(self, output, batch):
         return output.logit.mean()
+
+
+class Needy(Broken):
+    def __init__(self, weight: Positive):
+        super().__init__()

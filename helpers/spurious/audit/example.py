@@ -5,6 +5,7 @@ import pandas as pd
 
 from spurious import data
 from spurious.audit import probes
+from spurious.logistic import fit_logistic
 
 
 def digits(zeta: float = 0.99, seed: int = 0) -> dict[str, np.ndarray]:
@@ -23,13 +24,9 @@ def digits(zeta: float = 0.99, seed: int = 0) -> dict[str, np.ndarray]:
 
 def predictions(zeta: float = 0.99, seed: int = 0) -> pd.DataFrame:
     """A linear model's predictions for the test rows of ``digits``, as a table for ``audit``."""
-    from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
-
     arrays = digits(zeta, seed)
     train = arrays["split"] == "train"
     x = probes.scaled(arrays["x"], train)
-    with threadpool_limits(1):
-        model = LogisticRegression(max_iter=500).fit(x[train], arrays["label"][train])
+    model = fit_logistic(x[train], arrays["label"][train], max_iter=500)
     columns = {name: arrays[name][~train] for name in ("label", "attribute")}
     return pd.DataFrame(columns | {"prediction": model.predict(x[~train])})

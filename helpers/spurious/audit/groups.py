@@ -11,9 +11,9 @@ import pandas as pd
 
 from spurious.audit import predictions, summary
 from spurious.audit.predictions import MISSING, without_blanks
-from spurious.data.own.table import Table, matching, position
-from spurious.data.own.values import BLANKS, Coded, encode, to_text
 from spurious.metrics import report_from_counts
+from spurious.tabular.cells import BLANKS, Coded, encode, to_text
+from spurious.tabular.table import Table, matching, position
 
 MAX_GROUPS = 10_000
 

@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spurious.architectures import BACKBONES
 from spurious.audit import advice, probes
 from spurious.audit.advice import Plan
 from spurious.audit.probes import MINORITY, Measurements
+from spurious.bundled import TRAINING_INSTALL
 from spurious.data.own.pictures import Columns
 from spurious.data.own.pool import Pool, make_pool, read_pool
+from spurious.tabular.table import check_values
 
 MAX_VALUES = 250_000_000
 EXACT = 10**9  # the evaluation rows of a group whose accuracy is taken as exact
@@ -47,15 +50,14 @@ def plan(
     """
     _check_target(target)
     if isinstance(source, str | Path):
-        pool = read_pool(source, Columns(label, attribute, split, file), features, classes=2)
+        columns = Columns(label, attribute, split, file)
+        pool = read_pool(source, columns, features, classes=2, max_values=MAX_VALUES)
     else:
+        check_values(np.size(source), MAX_VALUES)
         pool = make_pool(np.asarray(source), label, attribute, split, classes=2)
     probes.group_sizes(pool)  # refuse before any picture is embedded
     x = _embedded(pool, backbone, image_size) if isinstance(pool.x, list) else pool.x
-    if x.size > MAX_VALUES:
-        raise ValueError(
-            f"x has {x.size:,} values, and the limit is {MAX_VALUES:,}; use fewer columns"
-        )
+    check_values(x.size, MAX_VALUES)
     measured = probes.measure(pool, x, seed)
     notes = ["These figures are for a linear probe on these inputs, and your own model may differ."]
     if not probes.is_split(pool):
@@ -100,7 +102,7 @@ def plan_from_groups(groups: Sequence[Group | tuple], target: float) -> Plan:
 
 def _check_target(target: float) -> None:
     if not 0 < target <= 1:
-        hint = f"; for {target:g}% write {target / 100:g}" * (1 < target <= 100)
+        hint = f"; for {target:g}% write {target / 100:g}" if 1 < target <= 100 else ""
         raise ValueError(f"the target must be an accuracy between 0 and 1{hint}")
 
 
@@ -110,8 +112,7 @@ def _names(pool: Pool) -> Plan:
 
 def _embedded(pool: Pool, backbone: str, image_size: int) -> np.ndarray:
     if find_spec("torch") is None:
-        raise ValueError('pictures need PyTorch: run pip install ".[train]", or give embeddings')
-    from spurious.learn.backbones import BACKBONES
+        raise ValueError(f"pictures need PyTorch: run {TRAINING_INSTALL}, or give embeddings")
     from spurious.learn.features import frozen_features
     from spurious.learn.hardware import choose
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from spurious.data.own.values import BLANKS, Coded, encode, meaning, plain, to_numbers
+from spurious.tabular.cells import BLANKS, Coded, encode, meaning, plain, to_numbers
 
 MISSING, UNKNOWN = -1, -2
 NO_YES = [{"no", "yes"}, {"n", "y"}, {"negative", "positive"}, {"neg", "pos"}]

@@ -1,6 +1,5 @@
 """Measure how a linear probe's accuracy falls as the minority's training rows are taken away."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from spurious.data.own.pool import TRAIN, Pool
+from spurious.logistic import fit_logistic
 
 SHARES = (1 / 8, 1 / 4, 1 / 2, 1)  # of the minority's rows that each probe keeps
 REPEATS = 5
@@ -66,19 +66,12 @@ def probe(
     x: np.ndarray, group: np.ndarray, train: np.ndarray, test: np.ndarray, balance: bool = False
 ) -> np.ndarray:
     """Whether logistic regression gets each test row right. Classes, or groups, count equally."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
     from sklearn.utils.class_weight import compute_sample_weight
-    from threadpoolctl import threadpool_limits
 
     label = group // 2
     weights = compute_sample_weight("balanced", (group if balance else label)[train])
-    with (
-        threadpool_limits(1),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
-        model = LogisticRegression(max_iter=500).fit(x[train], label[train], weights)
-        return model.predict(x[test]) == label[test]
+    model = fit_logistic(x[train], label[train], weights, max_iter=500)
+    return model.predict(x[test]) == label[test]
 
 
 def by_group(values: np.ndarray, group: np.ndarray) -> np.ndarray:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from spurious.data.own.values import meaning
 from spurious.metrics import reweighted_accuracy
+from spurious.tabular.cells import meaning
 
 Report = dict[str, Any]
 SMALL, WIDE = 30, 0.2  # a group with fewer rows, or with a wider interval, is too small to judge

@@ -7,7 +7,7 @@ import pandas as pd
 
 from spurious.audit import summary
 from spurious.audit.summary import Report
-from spurious.data.sources.folders import atomic
+from spurious.files import atomic
 from spurious.formats import render
 
 SHOWN = 40

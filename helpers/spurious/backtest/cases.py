@@ -10,8 +10,9 @@ import numpy as np
 from spurious import data
 from spurious.data import GroupedData, Splits
 from spurious.data.sources import cub
-from spurious.data.sources.folders import MissingData, find
+from spurious.data.sources.folders import find
 from spurious.data.sources.photos import decoded
+from spurious.files import MissingData
 
 BIRD_SPECIES = 50
 
@@ -23,10 +24,6 @@ class Task:
     build: Callable[[], Splits]
     is_development: bool
     starts: tuple[float, ...] = (0.99, 0.97)
-
-
-def dominoes(name: str) -> Splits:
-    return data.load(name, 0.5)
 
 
 def cifar(name: str) -> Splits:
@@ -85,9 +82,8 @@ def _features(x: np.ndarray) -> np.ndarray:
     from spurious.learn.hardware import choose
 
     blank = np.zeros(len(x), int)
-    return frozen_features(GroupedData(x, blank, blank), "resnet18", choose(precision="float32")).x[
-        :
-    ]
+    hardware = choose(precision="float32")
+    return frozen_features(GroupedData(x, blank, blank), "resnet18", hardware).x[:]
 
 
 def _grey(x: np.ndarray) -> np.ndarray:
@@ -105,11 +101,11 @@ _HELD_OUT = (
     "mnist-2v8 fashion-0v6 fashion-3v4 fashion-7v9"
 )
 TASKS = {
-    **{name: Task(partial(dominoes, name), True) for name in _DEVELOPMENT.split()},
+    **{name: Task(partial(data.load, name, 0.5), True) for name in _DEVELOPMENT.split()},
     "cifar-watermark": Task(partial(cifar, "cifar-watermark"), True),
     "cifar-grey": Task(partial(edited_cifar, _grey), True),
     "birds-grey": Task(partial(birds, _grey), True, (0.95, 0.9)),
-    **{name: Task(partial(dominoes, name), False) for name in _HELD_OUT.split()},
+    **{name: Task(partial(data.load, name, 0.5), False) for name in _HELD_OUT.split()},
     "cifar-concat": Task(partial(cifar, "cifar-concat"), False),
     "cifar-framed": Task(partial(edited_cifar, _framed), False),
     "birds-framed": Task(partial(birds, _framed), False, (0.95, 0.9)),

@@ -12,7 +12,7 @@ from spurious.audit import probes
 from spurious.backtest.cases import TASKS
 from spurious.data import Splits
 from spurious.data.own.pool import TEST, TRAIN, Pool
-from spurious.data.sources.folders import atomic
+from spurious.files import atomic
 from spurious.runs.provenance import commit
 
 ORDERS = 3  # in which the hidden rows come back

@@ -22,6 +22,7 @@ app.command()(table.table)
 app.command()(table.export)
 app.command()(repeat.repeat)
 app.command(context_settings={"ignore_unknown_options": True})(rerun.rerun)
+app.command()(rerun.notebook)
 app.command()(forecast.forecast)
 app.command()(audit.audit)
 app.command()(plan.plan)
@@ -60,5 +61,8 @@ def main() -> None:
     except (ValueError, OSError) as error:
         if os.environ.get("SPURIOUS_DEBUG"):
             raise
-        print(f"Error: {error}", file=sys.stderr)
+        message = str(error)
+        if isinstance(error, OSError) and error.filename and error.strerror:
+            message = f"cannot use {error.filename}: {error.strerror.lower()}"
+        print(f"Error: {message}", file=sys.stderr)
         sys.exit(2)

@@ -13,7 +13,8 @@ app = typer.Typer(no_args_is_help=True, help="See which data is here, and downlo
 def list_sources(as_json: AsJson = False) -> None:
     """Say what is present, what is missing, and how to get it."""
     from spurious.data.catalog import inventory
-    from spurious.data.sources.folders import cache_folder, user_folder
+    from spurious.data.sources.folders import user_folder
+    from spurious.files import cache_folder
 
     sources = inventory()
     if as_json:

@@ -31,7 +31,7 @@ def forecast(
 ) -> None:
     """Forecast balanced test accuracy at other training ratios."""
     from spurious import forecast as model
-    from spurious.runs.values import share
+    from spurious.parsing import share
 
     if bool(point) == bool(groups) or (groups and test_rows is not None):
         raise ValueError(f"give either --point {POINT} twice or more, or --groups {GROUPS} alone")

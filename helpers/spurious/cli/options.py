@@ -47,18 +47,21 @@ def preset(
     options: list[str] | None,
 ) -> "Preset":
     """A preset with the command line's changes."""
-    from spurious.runs import load_preset, values
-    from spurious.runs.overrides import Overrides
+    from spurious import parsing
+    from spurious.runs import load_preset
+    from spurious.runs.sweeps.overrides import Overrides
 
-    changes = (
-        {k: values.several(k, v, decimals=k in ("zeta", "lr")) for k, v in pairs(texts).items()}
-        for texts in (settings, options)
+    def names(texts: list[str] | None) -> list[str]:
+        return [name for text in texts or [] for name in parsing.several("method", text)]
+
+    def lists(texts: list[str] | None) -> dict[str, list[Any]]:
+        given = pairs(texts).items()
+        return {k: parsing.several(k, v, decimals=k in ("zeta", "lr")) for k, v in given}
+
+    changes = Overrides(
+        methods=names(methods), added=names(added), settings=lists(settings), options=lists(options)
     )
-    names = (
-        [n for text in texts or [] for n in values.several("method", text)]
-        for texts in (methods, added)
-    )
-    return load_preset(name, Overrides(next(names), next(names), next(changes), next(changes)))
+    return load_preset(name, changes)
 
 
 def pairs(texts: list[str] | None) -> dict[str, str]:

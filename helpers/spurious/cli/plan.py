@@ -42,7 +42,7 @@ def plan(
 ) -> None:
     """Estimate how many more minority samples would reach a target accuracy."""
     from spurious import audit
-    from spurious.runs.values import share
+    from spurious.parsing import share
 
     if bool(file) == bool(group):
         raise ValueError(f"give either a file, or --group {GROUP} for each of four groups")
@@ -69,7 +69,7 @@ def plan(
 
 
 def _group(text: str) -> tuple[Any, ...]:
-    from spurious.runs.values import number, share
+    from spurious.parsing import number, share
 
     if len(parts := text.split(":")) not in (4, 5):
         raise ValueError(f"{text!r} must have the form {GROUP}")

@@ -27,7 +27,8 @@ def repeat(
     import pandas as pd
 
     from spurious import formats
-    from spurious.runs import Store, load_preset, repeats, results
+    from spurious.runs import Store, load_preset, results
+    from spurious.runs.sweeps import repeats
 
     preset = load_preset(name)
     records = results.from_store(preset, Store(store)) if store else results.stored(preset)

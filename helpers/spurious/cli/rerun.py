@@ -34,3 +34,13 @@ def rerun(
         raise ValueError(f"expected {FORM}, but found {names}; put a value with spaces in quotes")
     for path in rerun(names[0], parameters, output):
         print(f"Wrote {path}")
+
+
+def notebook(
+    name: Annotated[str, Argument(help="zeta-sweep, environment-inference or audit.")],
+    output: Annotated[Path | None, Option(help="[default: NAME.ipynb]")] = None,
+) -> None:
+    """Copy a rerun notebook out of the package, for plain papermill or JupyterLab."""
+    from spurious.runs.rerun import copy_notebook
+
+    print(f"Wrote {copy_notebook(name, output)}")

@@ -29,7 +29,9 @@ def run(
     method: Annotated[
         str, Option(help="Such as logistic, erm, group-dro or vae-eiil, or FILE.py:Class.")
     ],
-    model: Annotated[str | None, Option(help="Such as mlp, small-cnn or resnet18.")] = None,
+    model: Annotated[
+        str | None, Option(help="Such as mlp, small-cnn or resnet18, timm:NAME, or FILE.py:Class.")
+    ] = None,
     zeta: Annotated[
         str | None, Option(metavar="FLOAT", help="The training ratio. [default: by data set]")
     ] = None,
@@ -73,7 +75,7 @@ def run(
         if names := record["data"].get(kind):
             print(f"The {kind} are", ", ".join(f"{i}: {name}" for i, name in enumerate(names)))
     print(_report(record["test"]))
-    if "reference" in record:
+    if "reference" in record and "minority_share" in record["diagnostics"]:
         print(REFERENCE.format(**record["diagnostics"]))
     print(f"Stored in {runs.Store(store).path(spec, record['data']['fingerprint'])}")
 

@@ -56,13 +56,14 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Do the runs of a preset that the store does not have yet."""
-    from spurious import runs
-    from spurious.runs import results, slurm, sweeps, values
+    from spurious import parsing, runs
+    from spurious.runs import results, sweeps
+    from spurious.runs.sweeps import slurm
 
     asked: dict[str, Any] = {"partition": partition, "gpus": gpus, "cpus": cpus, "time": time}
     asked["memory"] = memory
     asked = {key: value for key, value in asked.items() if value is not None}
-    values.check_names("cluster", [cluster] if cluster else [], ["slurm"])
+    parsing.check_names("cluster", [cluster] if cluster else [], ["slurm"])
     if not cluster and (asked or sbatch or no_wait):
         raise ValueError(
             f"--{next(iter(asked), 'sbatch' if sbatch else 'no-wait')} needs --cluster slurm"
@@ -79,7 +80,7 @@ def sweep(
         print(f"Took {taken:,} of the {len(exported):,} exported runs.", file=sys.stderr)
     if cluster:
         request = slurm.Request(**asked, jobs=jobs, extra=options.pairs(sbatch))
-        left, new = slurm.submit(specs, folder, request, device, precision)
+        left, new = slurm.submit(specs, folder, request, device, precision, keep_records=False)
         before = len(left.possible) - new
         print(
             f"Queued {new:,} runs, and {before:,} were queued before. They go on if you stop this "
@@ -96,14 +97,14 @@ def sweep(
             return
         outcome = slurm.wait(specs, folder, left)
     else:
-        outcome = runs.sweep(specs, folder, jobs=jobs, device=device, precision=precision)
-    if as_json:
-        print_json(
-            {"runs": len(specs), "done": len(outcome.records), "failed": len(outcome.failures)}
+        outcome = runs.sweep(
+            specs, folder, jobs=jobs, device=device, precision=precision, keep_records=False
         )
+    if as_json:
+        print_json({"runs": len(specs), "done": outcome.done, "failed": len(outcome.failures)})
     outcome.check()
     if not as_json:
-        changes = ", with the same changes" * bool(method or add_method or setting or option)
+        changes = ", with the same changes" if method or add_method or setting or option else ""
         print(
             f"All {len(specs):,} runs are done. Next: spurious table {name} --store "
             f"{store}{changes}"
@@ -119,7 +120,8 @@ def _dry_run(
     precision: str,
     as_json: bool,
 ) -> None:
-    from spurious.runs import estimate, fitting, sweeps
+    from spurious.runs import fitting, sweeps
+    from spurious.runs.sweeps import estimate
 
     total = len(preset.specs)
     if not as_json:

@@ -3,12 +3,15 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from spurious.cli import options
 from spurious.cli.options import DEFAULT_STORE, AsJson, PresetName, StoreFolder, print_json
+
+if TYPE_CHECKING:
+    from spurious.runs import RunSpec
 
 LISTED = 10
 LEGEND = (
@@ -41,34 +44,42 @@ def table(
 ) -> None:
     """Show a preset's results beside the paper's."""
     from spurious import formats
-    from spurious.runs import Store, results, tables
+    from spurious.runs import Store, methods, results
+    from spurious.runs.results import tables
 
-    preset = options.preset(name, method, add_method, setting, option)
-    if store:
-        done = results.frame(Store(store).find(preset.specs), selection)
-    else:
-        has_results = results.stored_path(preset).exists()
-        done = results.frame(results.stored(preset) if has_results else [], selection)
-    rows = done if runs else tables.summarise(preset, done, selection)
-    keys = set(done["key"])
-    absent = [spec for spec in preset.specs if spec.key not in keys]
-    if as_json:
-        rows = rows if runs else tables.as_fractions(rows)
-        listed = json.loads(rows.to_json(orient="records"))
-        print_json({"preset": preset.name, "rows": listed, "missing": list(map(str, absent))})
-    else:
-        print(formats.render(rows, form, ".6g" if runs else ".2f"))
-        if form == "text" and not runs:
-            print(f"\n{preset.name}: {preset.description}\n{LEGEND}")
-    if absent:
-        where = store or "the book's results; name your own with --store"
-        lines = [f"{len(absent):,} of {len(preset.specs):,} runs are not in {where}:"]
-        for spec in absent if missing else absent[:LISTED]:
-            reason = store and Store(store).failure(spec)
-            lines.append(f"  {spec}" + f" (failed: {reason})" * bool(reason))
-        if len(absent) > LISTED and not missing:
-            lines.append("  … --missing lists them all")
-        print("\n".join(lines), file=sys.stderr)
+    with methods.declared(Store(store).declarations() if store else {}):
+        preset = options.preset(name, method, add_method, setting, option)
+        if store:
+            records = Store(store).find(preset.specs, outline=not selection)
+        else:
+            records = iter(results.stored(preset) if results.stored_path(preset).exists() else [])
+        done = results.frame(records, selection)
+        rows = done if runs else tables.summarise(preset, done, selection)
+        keys = set(done["key"].tolist())
+        absent = [spec for spec in preset.specs if spec.key not in keys]
+        if as_json:
+            rows = rows if runs else tables.as_fractions(rows)
+            listed = json.loads(rows.to_json(orient="records"))
+            print_json({"preset": preset.name, "rows": listed, "missing": list(map(str, absent))})
+        else:
+            print(formats.render(rows, form, ".6g" if runs else ".2f"))
+            if form == "text" and not runs:
+                print(f"\n{preset.name}: {preset.description}\n{LEGEND}")
+        if absent:
+            _report_absent(absent, len(preset.specs), store, len(absent) if missing else LISTED)
+
+
+def _report_absent(absent: "list[RunSpec]", total: int, store: Path | None, shown: int) -> None:
+    from spurious.runs import Store
+
+    where = store or "the book's results; name your own with --store"
+    lines = [f"{len(absent):,} of {total:,} runs are not in {where}:"]
+    for spec in absent[:shown]:
+        reason = store and Store(store).failure(spec)
+        lines.append(f"  {spec} (failed: {reason})" if reason else f"  {spec}")
+    if len(absent) > shown:
+        lines.append("  … --missing lists them all")
+    print("\n".join(lines), file=sys.stderr)
 
 
 def export(
@@ -77,9 +88,10 @@ def export(
     store: StoreFolder = DEFAULT_STORE,
 ) -> None:
     """Write a preset's records as one file, in the form that the book reads."""
-    from spurious.runs import Store, load_preset, results
+    from spurious.runs import Store, load_preset, methods, results
 
-    preset = load_preset(name)
+    with methods.declared(Store(store).declarations()):
+        preset = load_preset(name)
     if not (records := results.from_store(preset, Store(store))):
         raise ValueError(f"{store} holds no run of {preset.name}")
     results.export(records, output)

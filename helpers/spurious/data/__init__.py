@@ -4,17 +4,20 @@
 shortcut, and ``catalog`` gives each result its name. ``own`` reads a user's files.
 """
 
-from spurious.data.catalog import Dataset, dataset, load, own_path
-from spurious.data.grouped import GroupedData, Splits
-from spurious.data.sources.folders import DataError, MissingData
+from spurious.data.catalog import dataset, load, own_path, present_fingerprints
+from spurious.data.definition import Dataset
+from spurious.data.grouped import GroupedData, Side, Splits
+from spurious.files import DataError, MissingData
 
 __all__ = [
     "DataError",
     "Dataset",
     "GroupedData",
     "MissingData",
+    "Side",
     "Splits",
     "dataset",
     "load",
     "own_path",
+    "present_fingerprints",
 ]

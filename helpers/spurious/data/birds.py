@@ -7,8 +7,8 @@ from tqdm import tqdm
 from spurious.data.grouped import GroupedData, Splits
 from spurious.data.shortcut import assign, streams
 from spurious.data.sources import cub, places, waterbirds
-from spurious.data.sources.folders import DataError
 from spurious.data.sources.photos import decoded
+from spurious.files import DataError
 
 BIRD_AREA = 0.15
 MAX_ANGLE = 15

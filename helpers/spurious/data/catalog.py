@@ -1,50 +1,22 @@
 """Every data set by name: what builds it, from which sources, with which settings."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spurious.data import birds, cifar, colored_mnist, faces, smiles
+from spurious.data.definition import Dataset
 from spurious.data.dominoes import dominoes
 from spurious.data.gaussian import gaussian
 from spurious.data.grouped import Splits
 from spurious.data.shortcut import Images
 from spurious.data.sources import celeba, cifar10, cub, mini, mnist, places, waterbirds
 from spurious.data.sources.folders import user_folder
-from spurious.data.sources.source import Source, digest
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """``build(zeta, seed, **settings)`` makes the splits; ``settings`` holds the defaults."""
-
-    build: Callable[..., Splits]
-    sources: tuple[Source, ...] = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    zeta: float = 0.95
-    zeta_is_fixed: bool = False
-    standardise: bool = False  # whether networks scale each channel as for ImageNet
-    model: str = "small-cnn"  # the default
-    names: Mapping[str, list[str]] | None = None  # of the classes and attribute values
-
-    def check_zeta(self, name: str, zeta: float) -> None:
-        if not 0 <= zeta <= 1:
-            raise ValueError(f"zeta must be a share between 0 and 1, not {zeta}")
-        if self.zeta_is_fixed and zeta != self.zeta:
-            raise ValueError(f"{name} has a fixed ratio, zeta = {self.zeta}")
-
-    def require(self, download: bool = True) -> None:
-        for source in self.sources:
-            source.require(download)
-
-    def fingerprint(self) -> str:
-        """A hash of the content of the sources, whatever their layout on disk."""
-        return digest(source.fingerprint().encode() for source in self.sources)
-
+from spurious.data.sources.source import Source
+from spurious.files import DataError
 
 DATASETS = {
     "gaussian": Dataset(gaussian, settings={"m_inv": 2.0, "m_spur": 3.0}, model="mlp"),
@@ -112,7 +84,7 @@ def own_path(name: str) -> Path | None:
 def dataset(name: str) -> Dataset:
     """The data set of that name or path. Dominoes take any two classes, as in ``mnist-4v9``."""
     if path := own_path(name):
-        from spurious.data.own.entry import own_dataset
+        from spurious.data.own.entry import own_dataset  # it loads pandas
 
         return own_dataset(path)
     if name == "mini-colored-mnist-1":
@@ -142,6 +114,20 @@ def load(name: str, zeta: float | None = None, seed: int = 0, **settings: Any) -
     return entry.build(zeta, seed, **{**entry.settings, **settings})
 
 
+def present_fingerprints(
+    names: Iterable[str], download: bool = False
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The fingerprint of each data set that is on this machine, and how to get each other one."""
+    fingerprints, missing = {}, {}
+    for name in dict.fromkeys(names):
+        try:
+            dataset(name).require(download)
+            fingerprints[name] = dataset(name).fingerprint()
+        except DataError as error:
+            missing[name] = str(error)
+    return fingerprints, missing
+
+
 def sources_for(name: str) -> tuple[Source, ...]:
     """The source of that name, or the sources of the data set of that name."""
     try:
@@ -156,7 +142,8 @@ def inventory() -> list[dict[str, Any]]:
     rows = []
     for name, source in SOURCES.items():
         users = [key for key, entry in DATASETS.items() if source in entry.sources]
-        users += [f"{name}-AvB"] * (name in _DOMINO_IMAGES)
+        if name in _DOMINO_IMAGES:
+            users.append(f"{name}-AvB")
         state, detail = source.status()
         rows.append({"name": name, "state": state, "detail": detail, "datasets": users})
     return rows

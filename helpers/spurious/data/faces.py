@@ -6,8 +6,8 @@ import numpy as np
 
 from spurious.data.grouped import GroupedData, Splits
 from spurious.data.sources import celeba
-from spurious.data.sources.folders import DataError
 from spurious.data.sources.photos import decoded
+from spurious.files import DataError
 
 TEST_PER_GROUP = 200
 

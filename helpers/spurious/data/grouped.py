@@ -1,6 +1,6 @@
 """The containers that every builder returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,12 +33,32 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class Side:
+    """What a first stage says of each row of a split. Any part may be left out.
+
+    ``environment`` and ``attribute`` are whole numbers from 0, or booleans. The groups are then the
+    pairs of a label and that attribute, or else of a label and an environment. ``weight`` is how
+    often to draw the row.
+    """
+
+    environment: np.ndarray | None = None
+    attribute: np.ndarray | None = None
+    weight: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray | slice) -> "Side":
+        return Side(*(_take(column, rows) for column in vars(self).values()))
+
+
+@dataclass(frozen=True)
 class GroupedData:
-    """Inputs with a label and a spurious attribute, both from 0 to ``classes`` − 1, for each row.
+    """Inputs with a label and a spurious attribute, both numbered from 0, for each row.
 
     Images are uint8 with shape (rows, channels, height, width); other inputs are float32.
     ``environment`` numbers the source of each row, from 0. ``auxiliary`` holds side information,
-    one float32 column for each variable, which only ZIN reads.
+    one float32 column for each variable, which only ZIN reads. ``inferred`` is from a first stage.
+
+    Attribute value i goes with class i, unless their numbers differ. Then ``pairing`` has a row for
+    each class and a column for each value, and says which go together.
     """
 
     x: np.ndarray | Rows
@@ -47,6 +67,8 @@ class GroupedData:
     environment: np.ndarray | None = None
     auxiliary: np.ndarray | None = None
     classes: int = 2
+    pairing: np.ndarray | None = None
+    inferred: Side | None = None
 
     def __post_init__(self) -> None:
         if not len(self.x) == len(self.label) == len(self.attribute):
@@ -57,30 +79,45 @@ class GroupedData:
 
     def take(self, rows: np.ndarray | slice) -> "GroupedData":
         """Some of the rows, with all that belongs to them."""
-        x = self.x.subset(rows) if isinstance(self.x, Rows) else self.x[rows]
-        columns = (self.label, self.attribute, self.environment, self.auxiliary)
-        label, attribute, environment, auxiliary = (c if c is None else c[rows] for c in columns)
-        return GroupedData(x, label, attribute, environment, auxiliary, self.classes)  # type: ignore[arg-type]
+        return replace(
+            self,
+            x=self.x.subset(rows) if isinstance(self.x, Rows) else self.x[rows],
+            label=self.label[rows],
+            attribute=self.attribute[rows],
+            environment=_take(self.environment, rows),
+            auxiliary=_take(self.auxiliary, rows),
+            inferred=self.inferred.take(rows) if self.inferred else None,
+        )
+
+    @property
+    def agreeing(self) -> np.ndarray:
+        """For each class and attribute value, whether the two go together."""
+        return np.eye(self.classes, dtype=bool) if self.pairing is None else self.pairing
+
+    @property
+    def attributes(self) -> int:
+        """The number of attribute values."""
+        return self.agreeing.shape[1]
 
     @property
     def group(self) -> np.ndarray:
-        """classes × label + attribute. With two classes, 0 and 3 are the groups that agree."""
-        return self.classes * self.label + self.attribute
+        """attributes × label + attribute. With two of each, 0 and 3 are the groups that agree."""
+        return self.attributes * self.label + self.attribute
 
     @property
     def counts(self) -> np.ndarray:
         """The size of each group."""
-        return np.bincount(self.group, minlength=self.classes**2)
+        return np.bincount(self.group, minlength=self.agreeing.size)
 
     @property
     def conflicts(self) -> np.ndarray:
-        """Whether each row's attribute disagrees with its label."""
-        return self.label != self.attribute
+        """Whether each row's attribute does not go with its label."""
+        return ~self.agreeing.ravel()[self.group]
 
     @property
     def zeta(self) -> float:
-        """The share of rows whose attribute agrees with their label."""
-        return float(np.mean(self.label == self.attribute))
+        """The share of rows whose attribute goes with their label."""
+        return float(np.mean(~self.conflicts))
 
 
 class Splits(NamedTuple):
@@ -97,3 +134,7 @@ class Splits(NamedTuple):
 def time_stamps(environment: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """An auxiliary variable from −1 to 1, as if the first environment had been collected first."""
     return (environment - rng.random(len(environment))).astype(np.float32)[:, None]
+
+
+def _take(column: np.ndarray | None, rows: np.ndarray | slice) -> np.ndarray | None:
+    return None if column is None else column[rows]

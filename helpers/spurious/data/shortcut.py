@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spurious.data.grouped import GroupedData, Splits
-from spurious.data.sources.folders import DataError
+from spurious.files import DataError
 
 
 class Images(NamedTuple):

@@ -1,16 +1,46 @@
-"""ResNet-18, VGG-16 and AlexNet, cut where Wang and Wang's release cuts them."""
+"""The backbones: torchvision's three, cut as in Wang and Wang's release, and any of timm's."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spurious.learn.weights import PUBLISHED, imagenet_weights
+from spurious.architectures import BACKBONES, TIMM
+from spurious.learn.preprocessing import Resize, Standardise
+from spurious.learn.weights import imagenet_weights, timm_settings
 
-# name: (width of the pooled features, smallest side of an input, ImageNet weights)
-BACKBONES = {
-    "resnet18": (512, 1, PUBLISHED["resnet18"]),
-    "vgg16": (512, 32, PUBLISHED["vgg16"]),
-    "alexnet": (256, 31, PUBLISHED["alexnet"]),
-}
+
+def timm_backbone(
+    name: str, shape: tuple[int, ...], pretrained: bool, side: int | None = None
+) -> tuple[nn.Module, int]:
+    """The network without its last layer, behind its own preprocessing, and its output's width.
+
+    Pictures are resized to ``side``, or else to the size that the weights were trained on.
+    """
+    import timm
+
+    settings = timm_settings(name)
+    size = (side, side) if side else tuple(settings.input_size[1:])
+    channels = 3 if shape[0] == 1 else shape[0]
+    model = timm.create_model(
+        name.removeprefix(TIMM),
+        pretrained=pretrained,
+        pretrained_cfg_overlay={
+            "state_dict": imagenet_weights(name) if pretrained else None,
+            "custom_load": False,
+        },
+        num_classes=0,
+        in_chans=channels,
+        img_size=size if settings.fixed_input_size else None,
+    )
+    mean, deviation = (np.resize(v, channels).tolist() for v in (settings.mean, settings.std))
+    resize = Resize(size, "bicubic" if settings.interpolation == "bicubic" else "bilinear")
+    features = nn.Sequential(resize, Standardise(mean, deviation), model)
+    try:
+        with torch.no_grad():
+            width = features.eval()(torch.zeros(1, *shape)).shape[1]
+    except (RuntimeError, AssertionError) as error:
+        raise ValueError(f"{name} cannot take {size[0]}×{size[1]} pixels: {error}") from None
+    return features.train(), width
 
 
 def backbone(
@@ -19,25 +49,24 @@ def backbone(
     """The convolutional part with an average over positions, and the width of its output."""
     from torchvision import models
 
-    width, smallest, _ = BACKBONES[name]
-    if min(shape[1:]) < smallest:
+    entry = BACKBONES[name]
+    if min(shape[1:]) < entry.smallest_side:
         raise ValueError(
-            f"{name} needs images of at least {smallest} pixels, not {shape[1]}×{shape[2]}"
+            f"{name} needs images of at least {entry.smallest_side} pixels, "
+            f"not {shape[1]}×{shape[2]}"
         )
     model = models.get_model(name)
     if pretrained:
         model.load_state_dict(imagenet_weights(name, weights))
-    if name == "resnet18":
-        layers = list(model.children())[:-2]
+    layers = list(getattr(model, "features", model).children())[: entry.layers]
+    if isinstance(model, models.ResNet):
         layers[2:4] = layers[3], layers[2]  # pooling before the ReLU gives the same, for less work
-    else:
-        layers = list(model.features[: 11 if name == "alexnet" else None])
     _set_channels(layers[0], shape[0])
     features = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
     for layer in features.modules():
         if type(layer) is nn.Conv2d and layer.kernel_size == (3, 3) and layer.padding == (1, 1):
             layer.__class__ = SmallMapConv2d
-    return features, width
+    return features, entry.width
 
 
 def _set_channels(first: nn.Conv2d, channels: int) -> None:

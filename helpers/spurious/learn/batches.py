@@ -8,7 +8,6 @@ from torch import Tensor
 
 from spurious.data import GroupedData
 from spurious.learn.hardware import layout
-from spurious.learn.methods.base import Method, Task
 
 
 class DeviceData:
@@ -49,54 +48,6 @@ class DeviceData:
     def _move(self, x: np.ndarray) -> Tensor:
         x = np.array(np.moveaxis(x, 1, -1) if x.ndim == 4 else x, order="C")
         return torch.from_numpy(x).to(self.device)
-
-
-def side_information(method: Method, data: GroupedData) -> dict[str, np.ndarray]:
-    """What the method has asked to see of each row, beside its input and label.
-
-    In data that come without environments, the rows that conflict with the shortcut are one.
-    """
-    side = {}
-    if method.needs_groups:
-        side["group"] = _inferred_groups(data) if method.reference else data.group
-    if method.needs_environments:
-        given = data.conflicts if data.environment is None else data.environment
-        names, side["environment"] = np.unique(given, return_inverse=True)
-        if len(names) < 2:
-            raise ValueError("the method needs two environments, and these training data have one")
-    if method.needs_auxiliary:
-        if data.auxiliary is None:
-            raise ValueError(
-                "the method needs auxiliary variables, which only Colored MNIST and "
-                "celeba-smiling have"
-            )
-        side["auxiliary"] = data.auxiliary
-    return side
-
-
-def _inferred_groups(data: GroupedData) -> np.ndarray:
-    """A row of the reference's second environment is taken to conflict with the shortcut."""
-    if data.classes != 2:
-        raise ValueError(
-            f"groups can be inferred for two classes, and these data have {data.classes}"
-        )
-    return 2 * data.label + (
-        data.label ^ (data.conflicts if data.environment is None else data.environment)
-    )
-
-
-def describe(method: Method, data: GroupedData) -> Task:
-    side = side_information(method, data)
-    return Task(
-        data.x.shape[1:],
-        data.classes,
-        len(data),
-        tuple(np.bincount(side["group"], minlength=data.classes**2).tolist())
-        if "group" in side
-        else (),
-        int(side["environment"].max()) + 1 if "environment" in side else 0,
-        side["auxiliary"].shape[1] if "auxiliary" in side else 0,
-    )
 
 
 def epoch_order(rows: int, weights: Tensor | None, generator: torch.Generator) -> Tensor:

@@ -8,7 +8,12 @@ from typing import Any
 
 import torch
 
-from spurious.data.sources.folders import atomic
+from spurious.files import atomic
+
+
+def of_stage(path: Path, number: int) -> Path:
+    """Where a network that a first stage trains keeps its own checkpoint."""
+    return path.with_suffix(".stages") / f"{number}.checkpoint"
 
 
 def save(
@@ -18,7 +23,7 @@ def save(
     content = io.BytesIO()  # torch would report a full disk as some other error
     torch.save({**state, "generator": generator.get_state(), "fit": fit}, content)
     try:
-        with atomic(path) as partial:
+        with atomic(path, is_only_writer=True) as partial:
             partial.write_bytes(content.getbuffer())
     except OSError as error:
         warnings.warn(f"training goes on without a new checkpoint: {error.strerror}", stacklevel=2)

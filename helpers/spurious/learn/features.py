@@ -7,14 +7,15 @@ import torch
 from torch import nn
 from tqdm import tqdm
 
+from spurious.architectures import is_timm
 from spurious.data import GroupedData
 from spurious.data.grouped import Rows
-from spurious.data.sources.folders import atomic
-from spurious.data.sources.source import digest
-from spurious.learn.backbones import backbone
+from spurious.files import atomic, digest
+from spurious.learn.backbones import backbone, timm_backbone
 from spurious.learn.batches import DeviceData
-from spurious.learn.hardware import Hardware, layout
-from spurious.learn.networks import Standardise
+from spurious.learn.hardware import Hardware
+from spurious.learn.networks import move
+from spurious.learn.preprocessing import Standardise
 from spurious.locks import lease
 
 
@@ -24,12 +25,17 @@ def frozen_features(
     """Decoded photographs are embedded once, and their features are kept beside them."""
     if len(data.x.shape) != 4:
         raise ValueError(f"the features of {name} need images")
-    network = backbone(name, data.x.shape[1:], pretrained=True, weights=weights)[0]
+    shape = data.x.shape[1:]
+    if is_timm(name):
+        network = timm_backbone(name, shape, pretrained=True)[0]
+    else:
+        network = backbone(name, shape, pretrained=True, weights=weights)[0]
     content = digest(tensor.numpy().ravel() for tensor in network.state_dict().values())
-    network = nn.Sequential(*[Standardise()] * (data.x.shape[1] == 3), network)
+    if shape[0] == 3 and not is_timm(name):
+        network = nn.Sequential(Standardise(), network)
     if not isinstance(data.x, Rows):
         return replace(data, x=_embed(network, data.x, hardware))
-    path = data.x.path.with_suffix(f".{name}-{content}-{hardware.precision}.npy")
+    path = data.x.path.with_suffix(f".{name.replace(':', '-')}-{content}-{hardware.precision}.npy")
     if not path.exists():
         every = Rows(data.x.path, np.arange(len(np.load(data.x.path, mmap_mode="r"))))
         with lease(path):
@@ -41,7 +47,7 @@ def frozen_features(
 
 @torch.no_grad()
 def _embed(network: nn.Module, x: np.ndarray | Rows, hardware: Hardware) -> np.ndarray:
-    network.to(hardware.device, memory_format=layout(hardware.device)).eval()  # type: ignore[call-overload]
+    move(network.eval(), hardware.device)
     blank = np.zeros(len(x), int)
     data, parts = DeviceData(GroupedData(x, blank, blank), hardware.device), []
     for rows in tqdm(data.batches(torch.arange(len(x)), 128), "embedding", delay=2):

@@ -1,13 +1,24 @@
 """Sums and means over groups, written so that the host never waits for the device."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 from torch import Tensor
 
 
+def full_precision(tensor: Tensor) -> AbstractContextManager:
+    """Suspend any mixed precision on the tensor's device."""
+    kind = tensor.device.type
+    is_mixed = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
+    return torch.autocast(kind, enabled=False) if is_mixed else nullcontext()
+
+
 def group_sums(values: Tensor, group: Tensor, groups: int = 4) -> tuple[Tensor, Tensor]:
     """Each group's sum of ``values``, and its count."""
+    values = values.to(torch.promote_types(values.dtype, torch.float32))
     member = (group == torch.arange(groups, device=group.device)[:, None]).to(values.dtype)
-    return member @ values, member.sum(1)
+    with full_precision(values):
+        return member @ values, member.sum(1)
 
 
 def group_means(values: Tensor, group: Tensor, groups: int = 4) -> tuple[Tensor, Tensor]:

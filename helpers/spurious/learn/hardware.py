@@ -38,6 +38,18 @@ class Hardware:
         return self.device.type
 
 
+def gpu_count() -> int:
+    return torch.cuda.device_count()
+
+
+def cuda_version() -> str | None:
+    return torch.version.cuda
+
+
+def threads() -> int:
+    return torch.get_num_threads()
+
+
 def layout(device: torch.device) -> torch.memory_format:
     """Channels-last is faster, but on MPS it has given wrong gradients (PyTorch issue 175189)."""
     return torch.contiguous_format if device.type == "mps" else torch.channels_last

@@ -4,7 +4,6 @@ import os
 import time
 from copy import deepcopy
 from dataclasses import dataclass, field
-from itertools import count
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,12 @@ from tqdm import tqdm
 
 from spurious.data import GroupedData, Splits
 from spurious.learn import checkpoints
-from spurious.learn.batches import DeviceData, describe
-from spurious.learn.hardware import Hardware, choose, layout, repeatable
+from spurious.learn.batches import DeviceData
+from spurious.learn.hardware import Hardware, choose, repeatable
 from spurious.learn.history import Tally
 from spurious.learn.methods.base import Method
-from spurious.learn.networks import build_network, seeded
+from spurious.learn.networks import Network, build_network, move, seeded
+from spurious.learn.side import describe
 from spurious.learn.steps import Trainer, Training, evaluate, outputs
 from spurious.selection import select
 
@@ -51,21 +51,25 @@ def network_for(
     method: Method, train: GroupedData, model: str, *, seed: int, **architecture: Any
 ) -> nn.Module:
     """The network that ``method`` trains on these data. ``build_network`` takes the arguments."""
-    task, seeds = describe(method, train), count(seed, 1_000_003)
+    task = describe(method, train)
+    seeds: list[int] = []
+
+    def build() -> Network:
+        seeds.append(seed + 1_000_003 * len(seeds))
+        shape, classes = task.shape, task.classes
+        return build_network(model, shape, seed=seeds[-1], classes=classes, **architecture)
+
     with seeded(seed):
-        return method.network(
-            task,
-            lambda: build_network(
-                model, task.shape, seed=next(seeds), classes=task.classes, **architecture
-            ),
-        )
+        network = method.network(task, build)
+    vars(network)["is_the_methods_own"] = not seeds  # so that no record calls it by another name
+    return network
 
 
 def set_up(
     network: nn.Module, method: Method, splits: Splits, training: Training, hardware: Hardware
 ) -> tuple[Trainer, dict[str, DeviceData]]:
     """Move everything to the device, and prepare the method."""
-    network.to(hardware.device, memory_format=layout(hardware.device))  # type: ignore[call-overload]
+    move(network, hardware.device)
     with seeded(training.seed):
         method.prepare(describe(method, splits.train))
     method.to(hardware.device)
@@ -83,7 +87,7 @@ def fit(
     checkpoint: Path | None = None,
     progress: bool = False,
 ) -> Fit:
-    """Train ``network`` in place, leave it at the selected epoch, and return what happened.
+    """Train ``network`` in place on the method's loss alone, and leave it at the selected epoch.
 
     With ``checkpoint``, the state is saved there as epochs end, and a later call continues from it.
     """
@@ -97,10 +101,16 @@ def fit(
     every = ceil(training.epochs / EVALUATIONS) if trainer.is_whole else 1
     epochs = range(done + 1, training.epochs + 1)
     for epoch in tqdm(
-        epochs, "epochs", training.epochs, leave=False, initial=done, disable=not progress
+        epochs,
+        "epochs",
+        training.epochs,
+        leave=False,
+        initial=done,
+        disable=not progress,
+        mininterval=1,
     ):
         is_recorded = epoch % every == 0 or epoch == training.epochs
-        tally = Tally(splits.train.classes) if is_recorded else None
+        tally = Tally(splits.train.classes, splits.train.attributes) if is_recorded else None
         # For a network or a loss that draws numbers, as dropout does.
         with seeded(hash((training.seed, epoch)), hardware.device):
             trainer.epoch(epoch, tally)

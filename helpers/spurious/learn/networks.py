@@ -8,14 +8,20 @@ from math import prod
 import torch
 from torch import Tensor, nn
 
-from spurious.learn.backbones import BACKBONES, backbone
+from spurious.architectures import BACKBONES, FLAT_MODELS, is_own, is_timm
+from spurious.learn.backbones import backbone, timm_backbone
+from spurious.learn.hardware import layout
+from spurious.learn.own_networks import OwnBody, own_network
 from spurious.learn.pooling import average_to
+from spurious.learn.preprocessing import Standardise
 
 EMBEDDING = 64
 
 
 @dataclass(frozen=True)
 class Output:
+    """A row of logits for each input, and the embedding that the last layer made them from."""
+
     logits: Tensor
     embedding: Tensor
 
@@ -58,21 +64,34 @@ def build_network(
     width: int | None = None,
     depth: int = 2,
     weights: str | None = None,
+    input_size: int | None = None,
 ) -> Network:
-    """A network for inputs of that shape.
+    """A network for inputs of that shape: one of ours, timm:NAME or FILE.py:Class.
 
     ``mlp`` is the head of Wang and Wang's release. With a ``width`` it is the network of the IRM
     papers instead: ``depth`` hidden layers of that width, with Xavier's initialisation.
     """
-    if name not in ("linear", "mlp") and len(shape) != 3:
+    if name not in FLAT_MODELS and not is_own(name) and len(shape) != 3:
         raise ValueError(f"{name} needs images; use linear or mlp on these data")
     with seeded(seed):
-        first = [Standardise()] * (standardise and len(shape) == 3)
+        if is_own(name):
+            return Network(*own_network(name, shape, classes))
+        if is_timm(name):
+            features, size = timm_backbone(name, shape, pretrained, input_size)
+            return Network(features, nn.Linear(size, classes))
+        first = [Standardise()] if standardise and len(shape) == 3 else []
         if name == "mlp" and width:
             body = nn.Sequential(*first, nn.Flatten(), *relu_layers(prod(shape), width, depth))
             return Network(body, xavier_linear(width, classes))
         body = nn.Sequential(*first, *_layers(name, shape, pretrained, weights))
         return Network(body, nn.Linear(prod(shape) if name == "linear" else EMBEDDING, classes))
+
+
+def move(network: nn.Module, device: torch.device) -> None:
+    """To a device, and into its faster memory layout unless the layers are a user's."""
+    network.to(device)
+    if not any(isinstance(part, OwnBody) for part in network.modules()):
+        network.to(memory_format=layout(device))  # type: ignore[call-overload]
 
 
 def xavier_linear(inputs: int, outputs: int) -> nn.Linear:
@@ -126,18 +145,3 @@ class _Grid(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x if x.shape[2:] == (4, 4) else average_to(x, (4, 4))
-
-
-class Standardise(nn.Module):
-    """Give each of the RGB channels ImageNet's mean and deviation."""
-
-    mean: Tensor
-    deviation: Tensor
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1))
-        self.register_buffer("deviation", torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1))
-
-    def forward(self, x: Tensor) -> Tensor:
-        return (x - self.mean) / self.deviation

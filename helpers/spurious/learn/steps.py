@@ -7,11 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from spurious.learn.batches import DeviceData, epoch_order, side_information
+from spurious.learn.augmentation import augment
+from spurious.learn.batches import DeviceData, epoch_order
 from spurious.learn.hardware import Hardware
 from spurious.learn.history import Tally
 from spurious.learn.methods.base import Batch, Method
 from spurious.learn.networks import Output, seeded
+from spurious.learn.side import side_information
 from spurious.learn.whole import whole_pass
 
 
@@ -19,8 +21,8 @@ from spurious.learn.whole import whole_pass
 class Training:
     """The optimiser's settings, and the rule that picks the epoch to report.
 
-    For Adam, ``momentum`` is β₁. A ``batch_size`` that covers the training set makes each epoch
-    one exact step.
+    For Adam and AdamW, ``momentum`` is β₁. A ``batch_size`` that covers the training set makes
+    each epoch one exact step. ``augment`` is flip, crop or flip-crop.
     """
 
     epochs: int
@@ -31,6 +33,7 @@ class Training:
     selection: str
     seed: int
     optimiser: str = "sgd"
+    augment: str | None = None
 
 
 class Trainer:
@@ -47,28 +50,32 @@ class Trainer:
         self.network, self.method, self.data = network, method, data
         self.training, self.hardware = training, hardware
         self.is_whole = training.batch_size >= len(data.label)
+        self.whole = None
         if self.is_whole:
             (rows,) = data.batches(torch.arange(len(data.label)), len(data.label))
-            self.whole = whole_pass(network, data.inputs(rows), hardware)
+            self.x = data.inputs(rows)
+            if not (training.augment or method.overrides("transform_batch")):
+                self.whole = whole_pass(network, self.x, hardware)
         side = side_information(method, data.data)
         self.side = {k: torch.as_tensor(v, device=hardware.device) for k, v in side.items()}
         with seeded(training.seed):
             weights = method.row_weights(side)
-        self.weights = None if weights is None else torch.from_numpy(weights)
+        self.weights = None if weights is None else torch.as_tensor(weights, dtype=torch.double)
         self.shares = None
         if self.is_whole and self.weights is not None:
             self.shares = (self.weights / self.weights.sum()).float().to(hardware.device)
         self.generator = torch.Generator().manual_seed(training.seed)
         groups: list[dict[str, Any]] = [
             {"params": network.parameters()},
-            {"params": method.parameters(), "lr": method.lr or training.lr},
+            {"params": method.parameters(), "lr": method.lr or training.lr, "weight_decay": 0},
         ]
         fused = hardware.device.type in ("cpu", "cuda")
-        self.optimiser = (
-            torch.optim.SGD(groups, training.lr, training.momentum, fused=fused)
-            if training.optimiser == "sgd"
-            else torch.optim.Adam(groups, training.lr, (training.momentum, 0.999), fused=fused)
-        )
+        self.optimiser: torch.optim.Optimizer
+        if training.optimiser == "sgd":
+            self.optimiser = torch.optim.SGD(groups, training.lr, training.momentum, fused=fused)
+        else:
+            adam = torch.optim.AdamW if training.optimiser == "adamw" else torch.optim.Adam
+            self.optimiser = adam(groups, training.lr, (training.momentum, 0.999), fused=fused)
 
     def epoch(self, epoch: int, tally: Tally | None) -> None:
         """One pass over the rows. Nothing in it reads a value back from the device."""
@@ -79,14 +86,18 @@ class Trainer:
             self.step(rows, progress, tally)
 
     def step(self, rows: Tensor, progress: float, tally: Tally | None) -> None:
-        with self.hardware.autocast():
-            output = self.whole() if self.is_whole else self.network(self.data.inputs(rows))
+        x = self.x if self.is_whole else self.data.inputs(rows)
+        if self.training.augment:
+            x = augment(x, self.training.augment)
         rows = rows.to(self.hardware.device)
         side = {name: values[rows] for name, values in self.side.items()}
-        batch = Batch(self.data.label[rows], rows, progress, self.is_whole, side, self.shares)
+        batch = Batch(self.data.label[rows], rows, progress, self.is_whole, side, self.shares, x)
+        batch = self.method.transform_batch(batch)
+        with self.hardware.autocast():
+            output = self.whole() if self.whole else self.network(batch.x)
         self._descend(self.method.loss(output, batch), progress)
         if tally:
-            tally.add(output, batch.label, self.data.group[rows])
+            tally.add(output, batch.label, self.data.group[batch.rows])
 
     def batches(self) -> list[Tensor]:
         rows = len(self.data.label)
@@ -122,7 +133,7 @@ def evaluate(
     network: nn.Module, data: DeviceData, batch_size: int, hardware: Hardware
 ) -> tuple[dict[str, Any], Tensor]:
     """A split's entry in the history, and its logits."""
-    tally, logits = Tally(data.data.classes), []
+    tally, logits = Tally(data.data.classes, data.data.attributes), []
     for rows, output in outputs(network, data, batch_size, hardware):
         tally.add(output, data.label[rows], data.group[rows])
         logits.append(output.logits)

@@ -2,20 +2,66 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import cycle
 from statistics import median
 
+import numpy as np
 from torch import nn
 
 from spurious.data import Splits
 from spurious.learn.hardware import Hardware
 from spurious.learn.history import Tally
-from spurious.learn.loop import set_up
+from spurious.learn.loop import EVALUATIONS, Fit, set_up
 from spurious.learn.methods.base import Method
+from spurious.learn.networks import move
+from spurious.learn.pipeline import Pipeline
 from spurious.learn.steps import Training, evaluate
 
 BUDGET = 0.3  # seconds for each measurement, or one call if that takes longer
 MOST_CALLS = 100
+
+
+class Stopwatch:
+    """Prices the runs of one pipeline on one data set. Each kind of fit is timed once.
+
+    A first stage is rehearsed, on random logits and with networks that stay untrained. A last
+    stage is not counted, since those that we have take seconds.
+    """
+
+    def __init__(self, pipeline: Pipeline, splits: Splits) -> None:
+        self.pipeline, self.splits = pipeline, splits
+        self.measured: dict[type, tuple[float, float, bool]] = {}
+
+    def seconds(self, method: Method, epochs: int) -> float:
+        stopwatch, spent = self, []
+
+        class Rehearsal(Pipeline):
+            def fit(self, method: Method, splits: Splits) -> tuple[nn.Module, Fit]:
+                network = self.network(method, splits.train)
+                move(network, self.hardware.device)
+                spent.append(stopwatch._one_fit(network, method, splits, self.training))
+                return network, Fit()
+
+        training = replace(self.pipeline.training, epochs=epochs)
+        rehearsal = Rehearsal(**vars(self.pipeline) | {"training": training, "inference_steps": 0})
+        rng, classes = np.random.default_rng(0), self.splits.train.classes
+        logits = {
+            name: rng.standard_normal((len(split), classes), np.float32)
+            for name, split in self.splits._asdict().items()
+        }
+        rehearsal.fit(method, rehearsal.before_loss(method, self.splits, logits)[0])
+        return sum(spent)
+
+    def _one_fit(
+        self, network: nn.Module, method: Method, splits: Splits, training: Training
+    ) -> float:
+        if type(method) not in self.measured:
+            found = measure(network, method, splits, training, self.pipeline.hardware)
+            self.measured[type(method)] = found
+        epoch, look, is_whole = self.measured[type(method)]
+        looks = min(training.epochs, EVALUATIONS) if is_whole else training.epochs
+        return epoch * training.epochs + look * (looks + 1)
 
 
 def measure(
@@ -28,7 +74,8 @@ def measure(
         network, method, splits._replace(validation=few, test=few), training, hardware
     )
     batches = trainer.batches()
-    tally, endless = None if trainer.is_whole else Tally(few.classes), cycle(batches)
+    tally = None if trainer.is_whole else Tally(few.classes, few.attributes)
+    endless = cycle(batches)
     step = _seconds(lambda: trainer.step(next(endless), 0.99, tally), hardware)
     look = _seconds(
         lambda: evaluate(network, data["test"], training.batch_size, hardware), hardware

@@ -1,22 +1,18 @@
 """ImageNet weights for the backbones: where they are published, and how they are read."""
 
 import re
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from spurious.data.sources.folders import MissingData, find, is_offline
-from spurious.data.sources.source import digest
+from spurious.architectures import BACKBONES, TIMM, default_weights, is_timm
+from spurious.data.sources.folders import find
+from spurious.files import MissingData, digest, is_offline
 
-# The default for each backbone: a repository on Hugging Face, or a name in torchvision.
-PUBLISHED = {
-    "resnet18": "timm/resnet18.a1_in1k",
-    "vgg16": "VGG16_Weights.IMAGENET1K_V1",
-    "alexnet": "AlexNet_Weights.IMAGENET1K_V1",
-}
-# It holds torchvision's first ImageNet weights, under the layer names of the transformers library.
-TORCHVISION_RESNET = "microsoft/resnet-18"
+# The layer names of the transformers library, and torchvision's for the same layers.
 _BLOCK_PARTS = {
     "layer.0.convolution": "conv1",
     "layer.0.normalization": "bn1",
@@ -35,7 +31,7 @@ _OUTER_PARTS = {
 def imagenet_weights(
     name: str, weights: str | None = None, download: bool = True
 ) -> dict[str, Tensor]:
-    """From the user's data folder, or else from the publisher, with torchvision's layer names."""
+    """From the user's data folder, or else from the publisher, with its library's layer names."""
     from safetensors.torch import load_file
 
     file, origin = _names(name, weights)
@@ -48,6 +44,8 @@ def imagenet_weights(
             f"{type(error).__name__}. Put {file} in the folder that SPURIOUS_DATA names, "
             "or set pretrained=false"
         ) from error
+    if is_timm(name):
+        return state
     return {_torchvision_name(key): tensor for key, tensor in state.items()}
 
 
@@ -61,9 +59,28 @@ def describe(name: str, weights: str | None = None) -> dict[str, str]:
 
 def _names(name: str, weights: str | None) -> tuple[str, str]:
     """The file that a user may supply, and the published weights that it stands in for."""
-    if (name, weights) == ("resnet18", "torchvision"):
-        return "resnet18-torchvision.safetensors", TORCHVISION_RESNET
-    return f"{name}.safetensors", PUBLISHED[name]
+    if is_timm(name):
+        if not (origin := timm_settings(name).hf_hub_id):
+            raise ValueError(f"timm publishes no weights for {name}; set pretrained=false")
+        return f"{name.removeprefix(TIMM)}.safetensors", origin
+    ending = "" if weights in (None, default_weights(name)) else f"-{weights}"
+    return f"{name}{ending}.safetensors", BACKBONES[name].weights[weights or default_weights(name)]
+
+
+def timm_settings(name: str) -> Any:
+    """timm's description of the weights of timm:NAME, and of the inputs that they expect."""
+    import timm
+
+    name = name.removeprefix(TIMM)
+    try:
+        settings = timm.get_pretrained_cfg(name)
+    except RuntimeError:  # the model is known, and the part after the dot is not
+        settings = None
+    if settings is None:
+        near = get_close_matches(name, [*timm.list_models(), *timm.list_pretrained()], 1)
+        hint = f" Did you mean {TIMM}{near[0]}?" if near else ""
+        raise ValueError(f"timm has no model {name!r}.{hint}")
+    return settings
 
 
 def _published(origin: str, download: bool) -> dict[str, Tensor]:

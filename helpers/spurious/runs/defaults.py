@@ -8,9 +8,9 @@ from typing import Any
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from spurious import data
-from spurious.runs import values
-from spurious.runs.methods import MODELS, PRETRAINABLE, method_entry
+from spurious import architectures, data, own_code
+from spurious.architectures import BACKBONES, FLAT_MODELS, MODELS
+from spurious.runs.methods import method_entry
 
 TRAINING: dict[str, Any] = {
     "epochs": 15,
@@ -20,8 +20,8 @@ TRAINING: dict[str, Any] = {
     "weight_decay": 5e-4,
     "selection": "last",
     "optimiser": None,  # SGD
+    "augment": None,
 }
-VAE_TRAINING = TRAINING | {"epochs": 5, "lr": 0.001, "weight_decay": 0.0, "optimiser": "adam"}
 
 
 @cache
@@ -31,42 +31,51 @@ def _recipes() -> dict[str, Any]:
 
 def defaults_for(dataset: str, method: str, model: str | None) -> dict[str, Any]:
     """A default of None marks a setting that may be given, but is left out of a spec otherwise."""
-    entry = data.dataset(dataset)
-    chosen = method_entry(method)
-    recipe = _recipes().get(dataset, {}) if model in (None, "mlp", "linear", "vae") else {}
-    own = recipe.get("methods", {}).get(method, {})
-    options = chosen.options
-    tunable = options.keys() - chosen.own.kinds.keys() if chosen.own else options
+    source, entry = data.dataset(dataset), method_entry(method)
+    recipe = _recipes().get(dataset, {}) if model in (None, entry.model, *FLAT_MODELS) else {}
+    special = recipe.get("methods", {}).get(method, {})
+    # A user's option may have the name of one of ours by chance.
+    tunable = entry.earlier.keys() - entry.arguments.keys() if entry.own else entry.options
     tuned = {k: v for k, v in recipe.get("options", {}).items() if k in tunable}
-    base = {"zeta": entry.zeta, "seed": 0, **entry.settings}
-    base["options"] = options | tuned | own.get("options", {})
-    if method == "vae":
-        if model not in (None, "vae"):
-            raise ValueError(f"vae is a model of its own, and does not use {model}")
-        return VAE_TRAINING | own | base | {"model": "vae"}
-    values.check_names("model", [model] if model else [], MODELS)
-    if method == "logistic":
-        if model not in (None, "linear"):
-            raise ValueError(f"logistic is a linear model; to train {model}, use the method erm")
-        return base | {"model": "linear", "features": None, "weights": None}
+    base = {"zeta": source.zeta, "seed": 0, **source.settings}
+    base["options"] = entry.options | tuned | special.get("options", {})
+    if entry.own:
+        base |= {"method_digest": entry.own.digest, "imports_digest": entry.own.imports_digest}
+    if entry.model and model not in (None, entry.model):
+        raise ValueError(
+            f"{own_code.short_name(method)} has a model of its own, {entry.model}; "
+            f"to train {model}, use the method erm"
+        )
+    if entry.path is None:
+        return base | {"model": entry.model, "features": None, "weights": None}
+    if entry.model:
+        return {**TRAINING, **entry.settings, **special, **base}
+    found = TRAINING | {"model": source.model, **dict.fromkeys(("features", "width", "depth"))}
+    found |= {**recipe.get("settings", {}), **entry.settings, **special, **base}
+    return _for_model(found, model or found["model"])
 
-    found = TRAINING | {"model": entry.model, "features": None}
-    found |= {"width": None, "depth": None} | recipe.get("settings", {}) | own | base
-    found["model"] = model or found["model"]
-    if found["model"] != "mlp":
-        del found["width"], found["depth"]
-    if found["model"] not in ("linear", "mlp"):
-        del found["features"]
-    if found["model"] in PRETRAINABLE:
-        found["pretrained"] = True
-    if "pretrained" in found or "features" in found:
-        found["weights"] = None
-    return found
+
+def _for_model(settings: dict[str, Any], model: str) -> dict[str, Any]:
+    settings = settings | {"model": model}
+    if model != "mlp":
+        del settings["width"], settings["depth"]
+    if model in FLAT_MODELS:
+        return settings | {"weights": None}
+    del settings["features"]
+    if own_code.is_own(own_code.full_name(model)):
+        code = own_code.read(model)
+        return settings | {"model_digest": code.digest + (code.imports_digest or "")}
+    architectures.check_name("model", model, MODELS)
+    if model in BACKBONES:
+        return settings | {"pretrained": True, "weights": None}
+    if architectures.is_timm(model):
+        return settings | {"pretrained": True, "input_size": None}
+    return settings
 
 
 def pretrained_backbone(model: str, pretrained: Any, features: str | None) -> str | None:
     """The backbone whose ImageNet weights a run loads, to train it or to keep it frozen."""
-    if model in PRETRAINABLE:
+    if architectures.is_backbone(model):
         with suppress(ValidationError):  # the spec explains a value that is no boolean
             if not TypeAdapter(bool).validate_python(pretrained):
                 return None

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from spurious import data
+from spurious.architectures import BACKBONES, MODELS
 from spurious.data.catalog import inventory
-from spurious.runs import provenance, workers
-from spurious.runs.methods import METHODS, MODELS, PRETRAINABLE
+from spurious.runs import provenance
+from spurious.runs.methods import METHODS
+from spurious.runs.sweeps import workers
 
 if TYPE_CHECKING:
     from spurious.learn.hardware import Hardware
@@ -28,12 +30,15 @@ class Check(NamedTuple):
     options: dict[str, Any] | None = None
     optimiser: str = "sgd"
     batch_size: int = ROWS // 2
+    augment: str | None = None
 
     def __str__(self) -> str:
         words = [self.method, self.model, "×".join(map(str, self.shape))]
         words += [f"{name}={value}" for name, value in (self.options or {}).items()]
         if self.optimiser != "sgd":
             words.append(self.optimiser)
+        if self.augment:
+            words.append(self.augment)
         if self.batch_size == ROWS:
             words.append("full batch")
         return " ".join(words)
@@ -45,7 +50,8 @@ CHECKS = [
     Check("erm", "resnet18", (6, 64, 64)),
     Check("erm", optimiser="adam"),
     Check("irm", batch_size=ROWS),
-    *(Check(name) for name in METHODS if name not in ("logistic", "erm", "vae")),
+    Check("erm", optimiser="adamw", augment="flip-crop"),
+    *(Check(name) for name, entry in METHODS.items() if not entry.model),
     *(
         Check("vae", "vae", shape, {"decoder": decoder})
         for shape in ((2, 14, 14), (3, 72, 72))  # the second is shrunk, and gets convolutions
@@ -65,14 +71,12 @@ def survey(device: str = "auto", precision: str = "auto") -> dict[str, Any]:
     }
     if find_spec("torch") is None:
         return found
-    import torch
-
     from spurious.learn import hardware
 
     chosen = hardware.choose(device, precision)
     found["versions"] |= provenance.versions("torch", "torchvision")
-    if torch.version.cuda:
-        found["versions"]["cuda"] = torch.version.cuda
+    if cuda := hardware.cuda_version():
+        found["versions"]["cuda"] = cuda
     return found | {
         "device": chosen.name,
         "reason": hardware.automatic()[1] if device == "auto" else "it was asked for",
@@ -97,6 +101,7 @@ def examine(check: Check, hardware: "Hardware") -> dict[str, Any]:
         selection="last",
         seed=0,
         optimiser=check.optimiser,
+        augment=check.augment,
     )
     try:
         network = learn.network_for(method, splits.train, check.model, seed=0)
@@ -122,11 +127,12 @@ def _digits(shape: tuple[int, int, int]) -> data.Splits:
 def _weights_found() -> Iterator[tuple[str, str]]:
     from spurious.learn.weights import imagenet_weights
 
-    for name, weights in [*((name, None) for name in PRETRAINABLE), ("resnet18", "torchvision")]:
-        label = f"{name} ({weights})" if weights else name
-        try:
-            imagenet_weights(name, weights, download=False)
-        except data.MissingData:
-            yield label, "missing"
-        else:
-            yield label, "present"
+    for name, backbone in BACKBONES.items():
+        for i, weights in enumerate(backbone.weights):
+            label = f"{name} ({weights})" if i else name
+            try:
+                imagenet_weights(name, weights, download=False)
+            except data.MissingData:
+                yield label, "missing"
+            else:
+                yield label, "present"

@@ -8,13 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from spurious import data
+from spurious import data, own_code
 from spurious.metrics import group_report, reweighted_accuracy
-from spurious.runs import fitting, own_methods, references
+from spurious.runs import fitting
+from spurious.runs.flags import derived_flags
+from spurious.runs.methods import REFERENCES
 from spurious.runs.provenance import commit
+from spurious.runs.record import FORMAT, Record
 from spurious.runs.spec import RunSpec
-from spurious.runs.steadiness import swing_flag
-from spurious.runs.store import FORMAT, Record, Store
+from spurious.runs.store import Store
+
+Logits = dict[str, np.ndarray]
 
 
 def run(
@@ -36,9 +40,20 @@ def run(
     try:
         return Runner(store, dataset.fingerprint(), device, precision, progress).record(spec)
     except Exception as error:
-        if message := own_methods.explain(error, spec.method.rpartition(":")[0]):
+        if message := _explain(error, spec):
             raise ValueError(message) from error
         raise
+
+
+def _explain(error: Exception, spec: RunSpec) -> str | None:
+    """A short message for a failure that is the machine's, or that is in the user's code."""
+    words = ("can't allocate memory", "out of memory", "not enough memory")
+    if isinstance(error, MemoryError) or (
+        isinstance(error, RuntimeError) and any(text in str(error) for text in words)
+    ):
+        return f"there is not enough memory for {spec}; try a smaller model, batch_size or data set"
+    files = (name.rpartition(":")[0] for name in (spec.model, spec.method))
+    return next(filter(None, (own_code.explain(error, file) for file in files)), None)
 
 
 @dataclass(frozen=True)
@@ -54,60 +69,62 @@ class Runner:
     def record(self, spec: RunSpec) -> Record:
         return (self._stored(spec, False) or self._once(spec, False))[0]
 
-    def _stored(self, spec: RunSpec, with_logits: bool) -> tuple[Record, Any] | None:
+    def _stored(self, spec: RunSpec, with_logits: bool) -> tuple[Record, Logits] | None:
         if not (self.store and (record := self.store.get(spec, self.fingerprint))):
             return None
-        logits = self.store.get_logits(spec, self.fingerprint) if with_logits else None
-        return None if with_logits and logits is None else (record, logits)
+        logits = {}
+        for split in fitting.REFERENCE_SPLITS if with_logits else ():
+            if (found := self.store.get_logits(spec, self.fingerprint, split)) is None:
+                return None
+            logits[split] = found
+        return record, logits
 
-    def _once(self, spec: RunSpec, with_logits: bool) -> tuple[Record, Any]:
+    def _once(self, spec: RunSpec, with_logits: bool) -> tuple[Record, Logits]:
         """Train, unless another process finishes the same run while we wait for its lock."""
         fitting.check_machine(spec, self.device, self.precision)
         if not self.store:
-            return self._train(spec, None)
+            return self._train(spec, None, with_logits)
         with self.store.lock(spec, self.fingerprint):
             if found := self._stored(spec, with_logits):
                 return found
             checkpoint = self.store.checkpoint(spec, self.fingerprint)
-            record, logits = self._train(spec, checkpoint)
-            if logits is not None:
-                self.store.put_logits(spec, self.fingerprint, logits)
+            record, logits = self._train(spec, checkpoint, with_logits)
+            for split, values in logits.items():
+                self.store.put_logits(spec, self.fingerprint, values, split)
             self.store.put(spec, record)
         return record, logits
 
-    def _train(self, spec: RunSpec, checkpoint: Path | None) -> tuple[Record, Any]:
-        if first := references.reference_spec(spec):
-            reference, logits = self._once(first, True)
+    def _train(
+        self, spec: RunSpec, checkpoint: Path | None, with_logits: bool
+    ) -> tuple[Record, Logits]:
+        reference, logits = self._once(first, True) if (first := spec.reference) else (None, None)
         started = time.perf_counter()
         splits = fitting.load_splits(spec, self.device, self.precision)
-        if first:
-            steps = int(spec.options["inference_steps"])
-            inferred = references.with_inferred(splits.train, logits, steps, spec.seed)
-            splits = splits._replace(train=inferred)
-        if spec.method == "logistic":
-            fitted = fitting.fit_logistic(spec, splits)
-        else:
+        if fitting.is_network(spec):
             from spurious.learn.hardware import choose
 
             hardware = choose(self.device, self.precision)
-            fitted = fitting.fit_network(spec, splits, hardware, checkpoint, self.progress)
+            is_reference = with_logits or spec.method in REFERENCES
+            fitted = fitting.fit_network(
+                spec, splits, hardware, checkpoint, self.progress, logits, is_reference
+            )
+        else:
+            fitted = fitting.fit_logistic(spec, splits)
         record = _record(spec, splits, fitted, self.fingerprint, time.perf_counter() - started)
         if spec.backbone:
             from spurious.learn import weights
 
             record["weights"] = weights.describe(spec.backbone, spec.weights)
-        if first:
-            part = np.asarray(splits.train.environment) == 1
-            record["diagnostics"] |= reference["diagnostics"]
-            record["diagnostics"] |= references.overlap(part, splits.train.conflicts)
+        if reference:
+            record["diagnostics"] = reference["diagnostics"] | record["diagnostics"]
             record["reference"] = {name: reference[name] for name in ("spec", "seconds")}
-        return record, fitted.train_logits
+        return record, fitted.logits
 
 
 def _record(
     spec: RunSpec, splits: data.Splits, fitted: fitting.Fitted, fingerprint: str, seconds: float
 ) -> Record:
-    return {
+    record: Record = {
         "format": FORMAT,
         "spec": spec.as_dict(),
         "data": {
@@ -120,22 +137,25 @@ def _record(
         "epoch": fitted.epoch,
         "history": fitted.history,
         "diagnostics": fitted.diagnostics,
-        "flags": fitted.flags
-        | _flags(spec, splits, fitted.predictions["test"])
-        | swing_flag(fitted.history),
+        "flags": fitted.flags | _flags(spec, splits, fitted.predictions["test"]),
         "machine": {"commit": commit(), **fitted.machine},
         "seconds": round(seconds, 3),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
+    record["flags"] |= derived_flags(record)
+    if splits.train.pairing is not None:
+        record["data"]["agreeing"] = np.flatnonzero(splits.train.pairing).tolist()
+    if fitted.network:
+        record["network"] = fitted.network
+    return record
 
 
 def _report(splits: data.Splits, name: str, prediction: np.ndarray) -> dict[str, Any]:
     split = getattr(splits, name)
-    names = range(split.classes)
-    report = group_report(split.label, prediction, split.attribute, labels=names, attributes=names)
-    weighted = (
-        reweighted_accuracy(report, splits.train.counts.tolist()) if split.counts.all() else None
-    )
+    names = {"labels": range(split.classes), "attributes": range(split.attributes)}
+    report = group_report(split.label, prediction, split.attribute, **names)
+    sizes = splits.train.counts.tolist()
+    weighted = reweighted_accuracy(report, sizes) if split.counts.all() else None
     return report | {"training_mix_accuracy": weighted}
 
 

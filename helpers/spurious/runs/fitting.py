@@ -1,7 +1,6 @@
 """Fit a spec's model: scikit-learn for ``logistic``, and the training loop for the rest."""
 
-import warnings
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from math import prod
 from pathlib import Path
@@ -9,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from spurious import architectures, logistic, own_code
+from spurious.bundled import TRAINING_INSTALL
 from spurious.data import GroupedData, Splits, dataset
-from spurious.runs import last_layer, references
 from spurious.runs.defaults import TRAINING
-from spurious.runs.methods import REFERENCES
+from spurious.runs.methods import method_entry
 from spurious.runs.provenance import versions
 from spurious.runs.spec import RunSpec
 
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
     from spurious import learn
     from spurious.learn.hardware import Hardware
+    from spurious.learn.pipeline import Pipeline
 
+REFERENCE_SPLITS = ("train", "validation")  # those whose logits a first stage reads
 LOGISTIC_VALUES = 500_000_000
 LOGISTIC_STEPS = 2000
 
@@ -36,11 +38,16 @@ class Fitted:
     epoch: int | None = None
     diagnostics: dict[str, Any] = field(default_factory=dict)
     flags: dict[str, str] = field(default_factory=dict)
-    train_logits: np.ndarray | None = None  # of a model that can serve as a reference
+    logits: dict[str, np.ndarray] = field(default_factory=dict)  # of a reference
+    network: str | None = None  # the name of one that a method has built for itself
+
+
+def is_network(spec: RunSpec) -> bool:
+    return bool(spec.method_digest or method_entry(spec.method).path)
 
 
 def needs_torch(spec: RunSpec) -> bool:
-    return spec.method != "logistic" or spec.features not in (None, "none")
+    return is_network(spec) or spec.features not in (None, "none")
 
 
 def check_machine(spec: RunSpec, device: str, precision: str) -> None:
@@ -49,8 +56,7 @@ def check_machine(spec: RunSpec, device: str, precision: str) -> None:
         return
     if find_spec("torch") is None:
         raise ValueError(
-            f'{spec.method} needs PyTorch: run pip install ".[train]" in the project\'s folder, '
-            "or use the method logistic"
+            f"{spec.method} needs PyTorch: run {TRAINING_INSTALL}, or use the method logistic"
         )
     from spurious.learn import hardware
 
@@ -74,22 +80,13 @@ def load_splits(spec: RunSpec, device: str = "auto", precision: str = "auto") ->
 
 
 def fit_logistic(spec: RunSpec, splits: Splits) -> Fitted:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
-
     if (size := prod(splits.train.x.shape)) > LOGISTIC_VALUES:
         raise ValueError(
             f"logistic takes up to {LOGISTIC_VALUES:,} input values, and these data have {size:,}; "
             "use the method erm with the model linear"
         )
-    model = LogisticRegression(C=spec.options["C"], max_iter=LOGISTIC_STEPS)
-    # On problems this small, the threads of NumPy and SciPy only get in each other's way.
-    with (
-        threadpool_limits(1),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
-        model.fit(_flat(splits.train), splits.train.label)
+    settings = {"C": spec.options["C"], "max_iter": LOGISTIC_STEPS}
+    model = logistic.fit_logistic(_flat(splits.train), splits.train.label, **settings)
     fitted = Fitted(
         {name: model.predict(_flat(getattr(splits, name))) for name in ("validation", "test")},
         {"device": "cpu", "precision": "float32", "versions": versions("scikit-learn")},
@@ -99,25 +96,41 @@ def fit_logistic(spec: RunSpec, splits: Splits) -> Fitted:
     return fitted
 
 
+def pipeline_for(
+    spec: RunSpec,
+    hardware: "Hardware | None" = None,
+    checkpoint: Path | None = None,
+    progress: bool = False,
+) -> tuple["Pipeline", "learn.Method"]:
+    """The spec's way of training, and its method."""
+    from spurious import learn
+    from spurious.learn.hardware import choose
+    from spurious.learn.networks import seeded
+    from spurious.learn.pipeline import Pipeline
+
+    architecture = {
+        "pretrained": bool(spec.pretrained),
+        "weights": spec.weights,
+        "input_size": spec.input_size,
+        "standardise": dataset(spec.dataset).standardise,
+        **({"width": spec.width, "depth": spec.depth} if spec.width else {}),
+    }
+    settings = {name: value for name in TRAINING if (value := getattr(spec, name)) is not None}
+    training = learn.Training(seed=spec.seed, **settings)
+    steps = int(spec.options.get("inference_steps", 0))
+    pipeline = Pipeline(
+        spec.model, architecture, training, hardware or choose(), steps, checkpoint, progress
+    )
+    with seeded(spec.seed):
+        return pipeline, spec.create_method()
+
+
 def assemble(
     spec: RunSpec, train: GroupedData
 ) -> tuple["nn.Module", "learn.Method", "learn.Training"]:
     """The spec's untrained network, its method, and the optimiser's settings."""
-    from spurious import learn
-
-    method = spec.create_method()
-    network = learn.network_for(
-        method,
-        train,
-        spec.model,
-        seed=spec.seed,
-        pretrained=bool(spec.pretrained),
-        weights=spec.weights,
-        standardise=dataset(spec.dataset).standardise,
-        **({"width": spec.width, "depth": spec.depth} if spec.width else {}),
-    )
-    settings = {name: value for name in TRAINING if (value := getattr(spec, name)) is not None}
-    return network, method, learn.Training(seed=spec.seed, **settings)
+    pipeline, method = pipeline_for(spec)
+    return pipeline.network(method, train), method, pipeline.training
 
 
 def train_network(
@@ -127,56 +140,62 @@ def train_network(
     checkpoint: Path | None = None,
     progress: bool = False,
 ) -> tuple["nn.Module", "learn.Method", "learn.Fit"]:
-    """One stage: the spec's network and method, trained on ``splits`` as they are."""
-    from spurious import learn
-
-    if spec.method == "oracle":
-        splits = splits._replace(train=replace(splits.train, label=splits.train.attribute))
-    network, method, training = assemble(spec, splits.train)
-    return (
-        network,
-        method,
-        learn.fit(network, method, splits, training, hardware, checkpoint, progress),
-    )
+    """Take the spec's method through all its stages on ``splits``, and return the final network."""
+    pipeline, method = pipeline_for(spec, hardware, checkpoint, progress)
+    logits = None
+    if (first := spec.reference) and splits.train.inferred is None:
+        if spec.features not in (None, "none") and first.features != spec.features:
+            rows = load_splits(first)  # it reads the pictures that the features came from
+        else:
+            rows = splits
+        reference = train_network(first, rows, hardware, progress=progress)[0]
+        logits = {k: pipeline.predict(reference, getattr(rows, k))[0] for k in REFERENCE_SPLITS}
+    network, fit, _ = pipeline.train(method, splits, logits)
+    return network, method, fit
 
 
 def fit_network(
-    spec: RunSpec, splits: Splits, hardware: "Hardware", checkpoint: Path | None, progress: bool
+    spec: RunSpec,
+    splits: Splits,
+    hardware: "Hardware",
+    checkpoint: Path | None,
+    progress: bool,
+    reference: dict[str, np.ndarray] | None = None,
+    is_reference: bool = False,
 ) -> Fitted:
-    import torch
+    """``reference`` holds a finished reference's logits. ``is_reference`` keeps this run's."""
+    from spurious.learn import stages
+    from spurious.learn.hardware import threads
 
-    from spurious import learn
-
-    network, method, result = train_network(spec, splits, hardware, checkpoint, progress)
+    pipeline, method = pipeline_for(spec, hardware, checkpoint, progress)
+    network, fit, seen = pipeline.train(method, splits, reference)
+    libraries = ["timm"] if architectures.is_timm(spec.backbone or spec.model) else []
     machine = {
         "device": hardware.name,
         "precision": hardware.precision,
-        "threads": torch.get_num_threads(),
-        "versions": versions("torch", "torchvision"),
+        "threads": threads(),
+        "versions": versions("torch", "torchvision", *libraries),
     }
-    fitted = Fitted(result.predictions, machine, result.history, result.epoch, method.diagnostics())
-    if spec.method in REFERENCES:
-        fitted.train_logits = learn.predict(network, splits.train, hardware)[0]
-        logits = result.logits | {"train": fitted.train_logits}
-        fitted.diagnostics |= references.measures(splits, logits)
-    if spec.method == "vae" and not result.diverged:
-        means = {k: learn.predict(network, v, hardware)[1] for k, v in splits._asdict().items()}
-        dims = int(spec.options["spurious_dims"])
-        fitted.diagnostics |= references.probes(splits, result.logits["test"], means, dims)
-    if spec.method == "dfr" and not result.diverged:
-        means = {k: learn.predict(network, v, hardware)[1] for k, v in splits._asdict().items()}
-        fitted.predictions, fitted.diagnostics["C"] = last_layer.refit(
-            means, splits.validation, spec.seed
-        )
-        fitted.history = []  # it describes the network before the refit
-    if result.diverged:
-        epoch = result.history[-1]["epoch"]
+    fitted = Fitted(fit.predictions, machine, fit.history, fit.epoch, method.diagnostics())
+    fitted.flags |= method.record_flags()
+    if getattr(network, "is_the_methods_own", False) and not method_entry(spec.method).model:
+        place = own_code.short_name(spec.method).rpartition(":")[0]
+        fitted.network = f"{place}:{type(network).__name__}"
+    if is_reference:
+        train = pipeline.predict(network, splits.train)[0]
+        fitted.logits = {"train": train, "validation": fit.logits["validation"]}
+        fitted.diagnostics |= stages.measures(splits, fitted.logits)
+    if seen.train.inferred and (environment := seen.train.inferred.environment) is not None:
+        fitted.diagnostics |= stages.overlap(environment > 0, seen.train.conflicts)
+    if fit.diverged:
+        epoch = fit.history[-1]["epoch"]
         fitted.flags["diverged"] = f"the loss became NaN or infinite by epoch {epoch}"
-    if (applied := fitted.diagnostics.get("applied_share", 1)) < 0.5:
-        fitted.flags["term-skipped"] = (
-            f"the regularizer was skipped in {1 - applied:.1%} of batches, which lacked a group; "
-            "a larger batch_size applies it more often"
-        )
+        return fitted
+    if method.overrides("last_stage"):
+        fitted.history = []  # it describes the network before that stage
+    fitted.diagnostics |= method.measure_run(
+        splits, lambda name: pipeline.predict(network, getattr(splits, name))
+    )
     return fitted
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import metadata
 
 import spurious
-from spurious.runs.bundled import ROOT
+from spurious.bundled import ROOT
 
 
 @cache

@@ -2,19 +2,33 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from frozendict import frozendict
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
-from spurious import data
-from spurious.runs import own_methods, values
+from spurious import architectures, data, own_code, parsing
+from spurious.architectures import BACKBONES, FLAT_MODELS
+from spurious.parsing import Count, NonNegative, Positive, Share
 from spurious.runs.defaults import defaults_for, pretrained_backbone
-from spurious.runs.methods import method_entry, read_options
+from spurious.runs.methods import method_entry
 
-Positive = Annotated[float, Field(gt=0)]
-Count = Annotated[int, Field(ge=1)]
-Share = Annotated[float, Field(ge=0, le=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+NAMES = ("dataset", "model", "method")  # these may be paths
+CODE_DIGESTS = ("method_digest", "imports_digest", "model_digest")
+_SEED = TypeAdapter(Seed)
+_SORTED = json.JSONEncoder(sort_keys=True)
 
 
 class RunSpec(BaseModel):
@@ -30,7 +44,7 @@ class RunSpec(BaseModel):
     method: str
     model: str
     zeta: float
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    seed: Seed = 0
 
     m_inv: Positive | None = None
     m_spur: Positive | None = None
@@ -40,103 +54,182 @@ class RunSpec(BaseModel):
     zeta_test: Share | None = None
     rows: Annotated[int, Field(ge=100)] | None = None
 
-    features: Literal["none", "resnet18", "vgg16", "alexnet"] | None = None
+    features: str | None = None
     pretrained: bool | None = None
     weights: Literal["torchvision"] | None = None
+    input_size: Annotated[int, Field(ge=8, le=1024)] | None = None
     width: Count | None = None
     depth: Count | None = None
-    optimiser: Literal["sgd", "adam"] | None = None
+    optimiser: Literal["sgd", "adam", "adamw"] | None = None
+    augment: Literal["flip", "crop", "flip-crop"] | None = None
     epochs: Count | None = None
     batch_size: Annotated[int, Field(ge=2)] | None = None
     lr: Positive | None = None
     momentum: Annotated[float, Field(ge=0, lt=1)] | None = None
-    weight_decay: Annotated[float, Field(ge=0)] | None = None
+    weight_decay: NonNegative | None = None
     selection: Literal["last", "best-validation", "best-validation-worst-group"] | None = None
-    options: dict[str, Any] = {}
-    method_digest: str | None = None  # of the file of a researcher's own method
+    options: Annotated[dict[str, Any], AfterValidator(lambda v: frozendict(v))] = frozendict()
+
+    # Hashes of a user's files: a method, the modules that it imports, and a network with its own.
+    method_digest: str | None = None
+    imports_digest: str | None = None
+    model_digest: str | None = None
+    # The fingerprint of a user's data. A record has it with its data, and not in its spec.
+    data_digest: str | None = Field(None, exclude=True)
 
     def __init__(self, **settings: Any) -> None:
         try:
             super().__init__(**settings)
         except ValidationError as error:
-            raise values.explain(error) from None
+            raise parsing.explain(error) from None
 
     @model_validator(mode="before")
     @classmethod
     def _fill_in(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        values.check_names("setting", settings, cls.model_fields)
-        given = {name: value for name, value in settings.items() if value is not None}
-        if isinstance(given.get("dataset"), Path):
-            given["dataset"] = str(given["dataset"].absolute())
-        for name in ("dataset", "method"):
-            if not isinstance(given.get(name), str):
-                raise ValueError(f"{name} must be a name, not {given.get(name)!r}")
-        given["dataset"] = str(data.own_path(given["dataset"]) or given["dataset"])
-        given["method"] = own_methods.full_name(given["method"])
-        defaults = defaults_for(given["dataset"], given["method"], given.get("model"))
-        if own := method_entry(given["method"]).own:
-            defaults["method_digest"] = own.digest
+        parsing.check_names("setting", settings, cls.model_fields)
+        given = _with_full_names({k: v for k, v in settings.items() if v is not None})
+        dataset, method = given["dataset"], given["method"]
+        defaults = defaults_for(dataset, method, given.get("model"))
         if unused := sorted(given.keys() - defaults.keys() - {"dataset", "method"}):
             raise ValueError(
-                f"{unused[0]} is not used by {given['method']} "
-                f"with model {defaults['model']} on {given['dataset']}"
+                f"{unused[0]} is not used by {method} with model {defaults['model']} on {dataset}"
             )
-        filled = defaults | given
-        filled["zeta"] = values.share("zeta", filled["zeta"])
-        data.dataset(given["dataset"]).check_zeta(given["dataset"], filled["zeta"])
-        for name in {"label_noise", "zeta_test"} & given.keys():
-            filled[name] = values.share(name, given[name])
-        for name, implied in (("optimiser", "sgd"), ("features", "none")):
+        filled, source = defaults | given, data.dataset(dataset)
+        for name in {"label_noise", "zeta_test"} & given.keys() | {"zeta"}:
+            filled[name] = parsing.share(name, filled[name])
+        source.check_zeta(dataset, filled["zeta"])
+        for name, implied in (("optimiser", "sgd"), ("features", "none"), ("augment", "none")):
             if filled.get(name) == implied and defaults[name] is None:
                 filled[name] = None  # the same run has the same key
+        _check_network(filled)
         if "weights" in given:
             filled["weights"] = _read_weights(filled)
-        if (filled.get("width") is None) != (filled.get("depth") is None):
-            raise ValueError("width and depth must be given together")
-        filled["options"] = read_options(
-            given["method"], defaults["options"], given.get("options", {})
-        )
+        options = given.get("options", {})
+        filled["options"] = method_entry(method).read(method, defaults["options"], options)
+        if is_own_data(dataset):
+            filled["data_digest"] = source.fingerprint()
         return filled
 
     def as_dict(self) -> dict[str, Any]:
         """The settings in use. Leaving out the rest keeps keys stable as settings are added."""
-        return self.model_dump(exclude_none=True)
+        values = vars(self)
+        settings = {name: values[name] for name in SETTINGS if values[name] is not None}
+        return settings | {"options": dict(self.options)}
 
-    @property
+    @cached_property
     def key(self) -> str:
-        return spec_key(self.as_dict())
+        """The hash that names it in a store."""
+        return spec_key(self.as_dict(), self.data_digest)
+
+    def key_on(self, fingerprint: str) -> str:
+        """The same, if its data have that fingerprint now."""
+        if self.data_digest in (None, fingerprint):
+            return self.key
+        return spec_key(self.as_dict(), fingerprint)
 
     @property
     def backbone(self) -> str | None:
         """The network whose ImageNet weights the run loads, if there is one."""
         return pretrained_backbone(self.model, self.pretrained, self.features)
 
+    @property
+    def reference(self) -> "RunSpec | None":
+        """The run that a first stage reads. It is trained like this one, for ``reference_epochs``.
+
+        A reference with a model of its own shares only the data.
+        """
+        if not (method := method_entry(self.method).reference):
+            return None
+        entry = method_entry(method)
+        settings = self.as_dict() | {"method_digest": None, "imports_digest": None}
+        if entry.model or method_entry(self.method).model:
+            kept = ("dataset", "zeta", "seed", *data.dataset(self.dataset).settings)
+            settings = {name: settings.get(name) for name in kept}
+        elif self.model in FLAT_MODELS:
+            settings.setdefault("features", "none")
+        options = {name: value for name, value in self.options.items() if name in entry.options}
+        settings |= {"method": method, "options": options, "selection": "last"}
+        return RunSpec(**settings | {"epochs": int(self.options["reference_epochs"])})
+
+    def with_seed(self, seed: Any) -> Self:
+        """Much quicker than making the spec again."""
+        try:
+            return self.model_copy(update={"seed": _SEED.validate_python(seed or 0)})
+        except ValidationError as error:
+            raise parsing.explain(error, "seed") from None
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        vars(copy).pop("key", None)
+        if update and "options" in update:
+            vars(copy)["options"] = frozendict(copy.options)
+        return copy
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """A job that was queued before an upgrade lacks the newer settings."""
+        values = dict.fromkeys(RunSpec.model_fields) | state["__dict__"]
+        super().__setstate__(state | {"__dict__": values})
+
     def __hash__(self) -> int:
-        return hash(
-            (
-                self.dataset,
-                self.method,
-                self.zeta,
-                self.seed,
-                self.lr,
-                *sorted(self.options.items()),
-            )
-        )
+        return hash(self.key)
 
     def __str__(self) -> str:
         """The names, the ratio, the seed, and whatever else is not at its default."""
         usual = defaults_for(self.dataset, self.method, self.model)
         usual |= usual.pop("options") | {"zeta": None, "seed": None}
         own = self.as_dict() | self.options
-        changed = (f"{k}={values.text(v)}" for k, v in own.items() if usual.get(k, v) != v)
-        dataset, method = map(own_methods.short_name, (self.dataset, self.method))
-        return " ".join([dataset, self.model, method, *changed])
+        changed = (f"{k}={parsing.text(v)}" for k, v in own.items() if usual.get(k, v) != v)
+        return " ".join([*(own_code.short_name(getattr(self, name)) for name in NAMES), *changed])
 
     def create_method(self) -> Any:
-        entry = method_entry(self.method)
-        if entry.own and entry.own.digest != self.method_digest:
-            raise ValueError(f"{self.method} was edited after this run was planned; start it again")
-        return entry.create(self.options)
+        """The method, with its options, provided that the user's files are as they were."""
+        now = defaults_for(self.dataset, self.method, self.model)
+        for name in CODE_DIGESTS:
+            if getattr(self, name) not in (None, now.get(name)):
+                edited = self.model if name == "model_digest" else self.method
+                raise ValueError(
+                    f"{edited}, or code that it imports, was edited after this run was planned; "
+                    "start it again"
+                )
+        return method_entry(self.method).create(self.options)
+
+
+SETTINGS = tuple(name for name, field in RunSpec.model_fields.items() if not field.exclude)
+
+
+def is_own_data(dataset: str) -> bool:
+    """In a spec, a user's data are named by an absolute path."""
+    return "/" in dataset or "\\" in dataset
+
+
+def spec_key(settings: dict[str, Any], fingerprint: str | None = None) -> str:
+    """The hash of a spec's settings. A user's files count by their content, so they may move.
+
+    Without a ``fingerprint`` a user's data count by their path, as they do in older stores.
+    """
+    names = {name: own_code.short_name(settings[name]) for name in ("method", "model")}
+    if fingerprint and is_own_data(settings["dataset"]):
+        names["dataset"] = fingerprint
+    return hashlib.sha256(_SORTED.encode(settings | names).encode()).hexdigest()[:16]
+
+
+def _with_full_names(given: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(given.get("dataset"), Path):
+        given["dataset"] = str(given["dataset"].absolute())
+    for name in NAMES if "model" in given else ("dataset", "method"):
+        if not isinstance(given.get(name), str):
+            raise ValueError(f"{name} must be a name, not {given.get(name)!r}")
+    given["dataset"] = str(data.own_path(given["dataset"]) or given["dataset"])
+    return given | {k: own_code.full_name(given[k]) for k in ("method", "model") if k in given}
+
+
+def _check_network(settings: dict[str, Any]) -> None:
+    if (settings.get("width") is None) != (settings.get("depth") is None):
+        raise ValueError("width and depth must be given together")
+    if settings.get("features") not in (None, "none"):
+        architectures.check_name("features", str(settings["features"]), ("none", *BACKBONES))
+        if settings.get("augment"):
+            raise ValueError("augment is not used with features, which are computed only once")
 
 
 def _read_weights(settings: dict[str, Any]) -> str | None:
@@ -146,12 +239,7 @@ def _read_weights(settings: dict[str, Any]) -> str | None:
     )
     if not backbone:
         raise ValueError("weights is used only with a pretrained model, or with features")
-    default = "timm" if backbone == "resnet18" else "torchvision"
-    values.check_names("weights", [settings["weights"]], sorted({default, "torchvision"}))
+    default = architectures.default_weights(backbone)
+    known = BACKBONES[backbone].weights if backbone in BACKBONES else [default]
+    parsing.check_names("weights", [settings["weights"]], known)
     return None if settings["weights"] == default else settings["weights"]
-
-
-def spec_key(settings: dict[str, Any]) -> str:
-    """The hash that names a spec in a store. A method's file may move, since it has a digest."""
-    settings = settings | {"method": own_methods.short_name(settings["method"])}
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]

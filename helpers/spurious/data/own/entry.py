@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from spurious.data.catalog import Dataset
+from spurious.data.definition import Dataset
 from spurious.data.own.pictures import PICTURES
 from spurious.data.own.pool import read_pool
 from spurious.data.own.subsample import at_ratio, own_zeta
-from spurious.data.sources.folders import MissingData
 from spurious.data.sources.photos import content_hash
-from spurious.data.sources.source import Source, digest
+from spurious.data.sources.source import Source
+from spurious.files import MissingData, digest
 
 
 def own_dataset(path: Path) -> Dataset:
@@ -40,6 +40,7 @@ def _read(path: Path, state: tuple) -> Dataset:
         (Source(path.name, lambda: path, fingerprint, path.name),),
         {"rows": None} | ({"image_size": 128} if files else {}),
         zeta=own_zeta(pool),
+        zeta_is_fixed=pool.pairing is not None,
         model="small-cnn" if files or np.asarray(pool.x).ndim == 4 else "mlp",
         names={"labels": pool.labels, "attributes": pool.attributes},
     )

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spurious.data.own.table import Table
-from spurious.data.own.values import plain
-from spurious.data.sources.folders import DataError
+from spurious.files import DataError
+from spurious.tabular.cells import plain
+from spurious.tabular.table import Table
 
 PICTURES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif"}
 TABLES = {".csv", ".tsv", ".parquet", ".xlsx"}

@@ -2,18 +2,19 @@
 
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import prod
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from spurious.data.grouped import GroupedData, time_stamps
 from spurious.data.own.pictures import Columns, listing
-from spurious.data.own.table import Table, matching, position
-from spurious.data.own.values import encode, plain
-from spurious.data.sources.folders import DataError
 from spurious.data.sources.photos import decoded
+from spurious.files import DataError
+from spurious.tabular.cells import Coded, encode, plain
+from spurious.tabular.table import Table, check_values, matching, position
 
 MAX_BYTES = 8_000_000_000
 MAX_CLASSES = 100
@@ -27,9 +28,9 @@ _SPLITS = {
 
 @dataclass(frozen=True)
 class Pool:
-    """Examples of which attribute value i is the one that goes with class i.
+    """A user's examples. ``x`` holds arrays, or the paths of pictures.
 
-    ``x`` holds arrays, or the paths of pictures. ``split`` is None if the file names none.
+    ``split`` is None if the file names none, and ``pairing`` is as in ``GroupedData``.
     """
 
     x: np.ndarray | list[Path]
@@ -39,6 +40,7 @@ class Pool:
     attributes: list[str]
     split: np.ndarray | None = None
     side: dict[str, np.ndarray] = field(default_factory=dict)
+    pairing: np.ndarray | None = None
 
     def grouped(self, image_size: int | None = None) -> GroupedData:
         """Without auxiliary variables, ZIN gets time stamps, as it does on the digits."""
@@ -47,9 +49,12 @@ class Pool:
             if isinstance(self.x, list)
             else self.x
         )
-        environment = self.side.get("environment", (self.label != self.attribute).astype(int))
+        rows = GroupedData(
+            x, self.label, self.attribute, classes=len(self.labels), pairing=self.pairing
+        )
+        environment = self.side.get("environment", rows.conflicts.astype(int))
         auxiliary = self.side.get("auxiliary", time_stamps(environment, np.random.default_rng(0)))
-        return GroupedData(x, self.label, self.attribute, environment, auxiliary, len(self.labels))
+        return replace(rows, environment=environment, auxiliary=auxiliary)
 
 
 def read_pool(
@@ -57,13 +62,17 @@ def read_pool(
     columns: Columns | None = None,
     features: Sequence[str] = (),
     classes: int | None = None,
+    max_values: int | None = None,
 ) -> Pool:
-    """In a table, the inputs are ``features``, or else all the other named columns."""
+    """In a table, the inputs are ``features``, or else all the other named columns.
+
+    A file with more than ``max_values`` input values is refused without reading them all.
+    """
     path, columns = Path(path).expanduser(), columns or Columns()
     if path.is_dir():
         return make_pool(**listing(path, columns), classes=classes)
     if path.suffix.lower() == ".npz":
-        return make_pool(**_arrays(path, columns), classes=classes)
+        return make_pool(**_arrays(path, columns, max_values), classes=classes)
     table = Table(path, [columns.label, columns.attribute])
     roles = columns.roles(table.columns)
     taken = {position(table.columns, name, path) for name in roles.values()}
@@ -74,7 +83,7 @@ def read_pool(
     ]
     if not (inputs := matching(table.columns, features) or others):
         raise DataError(f"{path} has no columns of inputs beside {', '.join(roles.values())}")
-    frame = table.read(list(roles.values()), inputs)
+    frame = table.read(list(roles.values()), inputs, max_values)
     return make_pool(
         frame[inputs].to_numpy(np.float32),
         **{k: frame[v] for k, v in roles.items()},
@@ -105,35 +114,12 @@ def make_pool(
                 f"{name} is missing in {missing.size:,} rows, first in row {missing[0] + 1:,}"
             )
     y, a = coded["label"], coded["attribute"]
-    if not 1 < len(y.names) == len(a.names) == (classes or len(y.names)):
-        need = (
-            "a plan is for two classes and a two-valued attribute"
-            if classes
-            else "there must be two or more classes, and one attribute value for each"
-        )
-        raise DataError(
-            f"{need}; "
-            f"these data have {len(y.names)} ({', '.join(y.names[:6])}) "
-            f"and {len(a.names)} ({', '.join(a.names[:6])})"
-        )
-    parts = None
-    if split is not None:
-        if wrong := [name for name in coded["split"].names if plain(name) not in _SPLITS]:
-            raise DataError(
-                f"split must be train, validation or test (0, 1 or 2), not {wrong[0]!r}"
-            )
-        if coded["split"].names == ["0", "1"]:
-            raise DataError("a split of 0 and 1 alone is ambiguous; write train and test")
-        parts = np.array([_SPLITS[plain(name)] for name in coded["split"].names])[
-            coded["split"].codes
-        ]
-
-    from scipy.optimize import linear_sum_assignment  # slow to load, and the audit needs none
-
-    counts = np.zeros((len(y.names),) * 2)
+    _check_counts(y.names, a.names, classes)
+    parts = None if split is None else _parts(coded["split"])
+    counts = np.zeros((len(y.names), len(a.names)))
     rows = slice(None) if parts is None else parts == TRAIN
     np.add.at(counts, (y.codes[rows], a.codes[rows]), 1)
-    order = linear_sum_assignment(counts + 1e-6 * np.eye(len(counts)), maximize=True)[1]
+    order, pairing = _pair(counts)
     side = {"environment": coded["environment"].codes} if environment is not None else {}
     if auxiliary is not None:
         if len(auxiliary) != len(x):
@@ -141,9 +127,42 @@ def make_pool(
         side["auxiliary"] = _inputs(np.reshape(auxiliary, (len(x), -1)), "auxiliary")
     x = x if isinstance(x, list) and isinstance(x[0], Path) else _inputs(np.asarray(x), "x")
     attributes = [a.names[i] for i in order]
-    return Pool(
-        x, y.codes.astype(int), np.argsort(order)[a.codes], y.names, attributes, parts, side
+    label, attribute = y.codes.astype(int), np.argsort(order)[a.codes]
+    return Pool(x, label, attribute, y.names, attributes, parts, side, pairing)
+
+
+def _check_counts(labels: list[str], attributes: list[str], classes: int | None) -> None:
+    if classes and not len(labels) == len(attributes) == classes:
+        need = "a plan is for two classes and a two-valued attribute"
+    elif min(len(labels), len(attributes)) < 2:
+        need = "there must be two or more classes, and two or more attribute values"
+    else:
+        return
+    raise DataError(
+        f"{need}; these data have {len(labels)} ({', '.join(labels[:6])}) "
+        f"and {len(attributes)} ({', '.join(attributes[:6])})"
     )
+
+
+def _parts(split: Coded) -> np.ndarray:
+    if wrong := [name for name in split.names if plain(name) not in _SPLITS]:
+        raise DataError(f"split must be train, validation or test (0, 1 or 2), not {wrong[0]!r}")
+    if split.names == ["0", "1"]:
+        raise DataError("a split of 0 and 1 alone is ambiguous; write train and test")
+    return np.array([_SPLITS[plain(name)] for name in split.names])[split.codes]
+
+
+def _pair(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The order of the attribute values, and a ``pairing`` if there is not one for each class.
+
+    A class then goes with the values that it has more often than the other classes do.
+    """
+    from scipy.optimize import linear_sum_assignment  # slow to load, and the audit needs none
+
+    classes, values = counts.shape
+    if classes == values:
+        return linear_sum_assignment(counts + 1e-6 * np.eye(classes), maximize=True)[1], None
+    return np.arange(values), counts * counts.sum() > np.outer(counts.sum(1), counts.sum(0))
 
 
 def _column(values: Any) -> Any:
@@ -173,7 +192,7 @@ def _inputs(x: np.ndarray, name: str) -> np.ndarray:
     return x
 
 
-def _arrays(path: Path, columns: Columns) -> dict[str, np.ndarray]:
+def _arrays(path: Path, columns: Columns, max_values: int | None) -> dict[str, np.ndarray]:
     try:
         with zipfile.ZipFile(path) as archive:
             if (size := sum(member.file_size for member in archive.infolist())) > MAX_BYTES:
@@ -182,13 +201,23 @@ def _arrays(path: Path, columns: Columns) -> dict[str, np.ndarray]:
             names = list(arrays)
             roles = {"x": "x"} | columns.roles(names)
             roles |= {"auxiliary": "auxiliary"} if "auxiliary" in names else {}
-            return {k: arrays[names[position(names, v, path)]] for k, v in roles.items()}
+            members = {role: names[position(names, name, path)] for role, name in roles.items()}
+            with arrays.zip.open(f"{members['x']}.npy") as file:
+                check_values(prod(_shape(file)), max_values)
+            return {role: arrays[name] for role, name in members.items()}
     except DataError:
         raise
-    except (zipfile.BadZipFile, EOFError, ValueError) as error:
+    except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
         if "pickle" in str(error):
             raise DataError(
                 f"{path} holds Python objects, which are not safe to load. "
                 "Save words with array.astype(str)"
             ) from None
         raise DataError(f"{path} is damaged, or is not an .npz file") from None
+
+
+def _shape(file: IO[bytes]) -> tuple[int, ...]:
+    """From the header of an .npy file."""
+    if np.lib.format.read_magic(file) == (1, 0):
+        return np.lib.format.read_array_header_1_0(file)[0]
+    return np.lib.format.read_array_header_2_0(file)[0]

@@ -4,7 +4,7 @@ import numpy as np
 
 from spurious.data.grouped import Splits
 from spurious.data.own.pool import TEST, TRAIN, VALIDATION, Pool
-from spurious.data.sources.folders import DataError
+from spurious.files import DataError
 
 HELD_OUT = {TEST: 0.3, VALIDATION: 0.15}
 
@@ -15,7 +15,31 @@ def assign_splits(pool: Pool, seed: int) -> np.ndarray:
     Its classes are equal and its attribute says nothing, so its size is set by the scarcest group.
     """
     parts = np.full(len(pool.label), TRAIN) if pool.split is None else pool.split.copy()
-    rng, others = np.random.default_rng([seed, 0]), len(pool.labels) - 1
+    if not (parts == TRAIN).any():
+        raise DataError("split names no training rows")
+    hold_out = _hold_out_by_conflict if pool.pairing is None else _hold_out_by_group
+    hold_out(pool, parts, np.random.default_rng([seed, 0]))
+    if len(set(pool.label[parts == TRAIN])) < len(pool.labels):
+        raise DataError("a class has too few rows to leave any for training")
+    return parts
+
+
+def _hold_out_by_group(pool: Pool, parts: np.ndarray, rng: np.random.Generator) -> None:
+    """As many rows of every group that has any."""
+    group = np.where(parts == TRAIN, len(pool.attributes) * pool.label + pool.attribute, -1)
+    members = [rng.permutation(np.flatnonzero(group == g)) for g in np.unique(group[group >= 0])]
+    start = 0
+    for part, share in HELD_OUT.items():
+        if not (parts == part).any():
+            size = max(int(share * min(map(len, members))), 1)
+            for rows in members:
+                parts[rows[start : start + size]] = part
+            start += size
+
+
+def _hold_out_by_conflict(pool: Pool, parts: np.ndarray, rng: np.random.Generator) -> None:
+    """Of each class, as many rows that agree as would by chance."""
+    others = len(pool.labels) - 1
     cells = [[rng.permutation(rows) for rows in pair] for pair in _cells(pool, parts)]
     scarcest = min(
         len(rows) / k
@@ -31,15 +55,11 @@ def assign_splits(pool: Pool, seed: int) -> np.ndarray:
                 parts[agreeing[start : start + size]] = part
                 parts[conflicting[start * others : (start + size) * others]] = part
             start += size
-    if len(set(pool.label[parts == TRAIN])) <= others:
-        raise DataError("a class has too few rows to leave any for training")
-    return parts
 
 
 def own_zeta(pool: Pool) -> float:
     """The ratio of all the training rows, which is the same for every seed."""
-    agrees = pool.label == pool.attribute
-    return round(float(agrees[assign_splits(pool, 0) == TRAIN].mean()), 6)
+    return round(float(_agrees(pool)[assign_splits(pool, 0) == TRAIN].mean()), 6)
 
 
 def at_ratio(
@@ -49,7 +69,11 @@ def at_ratio(
     parts, data = assign_splits(pool, seed), pool.grouped(image_size)
     train = np.flatnonzero(parts == TRAIN)
     rng = np.random.default_rng([seed, 1])
-    if rows or zeta != own_zeta(pool):
+    if pool.pairing is not None:
+        if rows and rows > len(train):
+            raise DataError(f"rows is {rows:,}, and these data give {len(train):,} training rows")
+        train = rng.permutation(train)[:rows]
+    elif rows or zeta != own_zeta(pool):
         cells = _cells(pool, parts)
         agreeing, conflicting = (min(map(len, kind)) for kind in zip(*cells, strict=True))
         most = int(
@@ -60,8 +84,8 @@ def at_ratio(
         if not 0 < each <= most:
             raise DataError(
                 f"at zeta = {zeta:g} these data give {most * len(cells):,} training rows: a class "
-                "has "
-                f"only {agreeing:,} that agree with its attribute, or {conflicting:,} that do not"
+                f"has only {agreeing:,} that agree with its attribute, "
+                f"or {conflicting:,} that do not"
             )
         sizes = (round(zeta * each), each - round(zeta * each))
         train = np.concatenate(
@@ -77,10 +101,14 @@ def at_ratio(
 
 def _cells(pool: Pool, parts: np.ndarray) -> list[list[np.ndarray]]:
     """For each class, its training rows that agree with the attribute, and those that do not."""
-    if not (train := parts == TRAIN).any():
-        raise DataError("split names no training rows")
-    agrees = pool.label == pool.attribute
+    train, agrees = parts == TRAIN, _agrees(pool)
     return [
         [np.flatnonzero(train & (pool.label == c) & kind) for kind in (agrees, ~agrees)]
         for c in range(len(pool.labels))
     ]
+
+
+def _agrees(pool: Pool) -> np.ndarray:
+    if pool.pairing is None:
+        return pool.label == pool.attribute
+    return pool.pairing[pool.label, pool.attribute]

@@ -7,8 +7,11 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
+
+from spurious.files import cache_folder, digest
 
 ARCHIVE = r"\.(zip|tgz|tar|tar\.(gz|bz2|xz))"
 UNREADABLE = (
@@ -31,6 +34,29 @@ def looks_like_archive(path: Path) -> bool:
         )
     except UNREADABLE:
         return False
+
+
+def is_cut_short(path: Path) -> bool:
+    """Whether a tar or gzip file ends too early. One that has passed is not read again."""
+    state = path.stat()
+    if path.suffix.lower() == ".tar":
+        return state.st_size % tarfile.BLOCKSIZE > 0
+    key = digest([f"{path} {state.st_size} {state.st_mtime_ns}".encode()])
+    passed = cache_folder() / ".checked" / key
+    if passed.exists():
+        return False
+    try:
+        with gzip.open(path) as content:
+            while content.read(1 << 24):
+                pass
+    except (EOFError, zlib.error):
+        return True
+    except gzip.BadGzipFile:  # another kind of archive, which says so itself when it is opened
+        return False
+    with suppress(OSError):
+        passed.parent.mkdir(parents=True, exist_ok=True)
+        passed.touch()
+    return False
 
 
 def _is_archive(path: Path) -> bool:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from spurious.data.sources.folders import DataError
-from spurious.data.sources.lists import codes, pick, read_rows
 from spurious.data.sources.parts import Part
 from spurious.data.sources.photos import content_hash
-from spurious.data.sources.source import Source, digest
+from spurious.data.sources.source import Source
+from spurious.files import DataError, digest
+from spurious.tabular.lists import codes, header_with, pick, read_rows
 
 _TABLE = Part("CelebA's list_attr_celeba", r"list_attr_celeba\.(txt|csv)", "(?!img_).*celeba.*")
 _PICTURES = Part(
@@ -32,19 +32,10 @@ def read(attributes: Sequence[str]) -> tuple[list[Path], np.ndarray]:
 
 def read_table(path: Path, attributes: Sequence[str]) -> tuple[list[str], np.ndarray]:
     rows, wanted = read_rows(path), [name.lower() for name in attributes]
-    headers = ([field.lower() for field in row] for row in rows[:10])
-    start, header = next(
-        ((i, h) for i, h in enumerate(headers, 1) if set(wanted) <= set(h)), (0, [])
-    )
-    if not header:
-        raise DataError(f"{path} needs the columns {', '.join(attributes)}")
-    if (
-        start == 2
-        and len(rows[0]) == 1
-        and rows[0][0].isdigit()
-        and int(rows[0][0]) != len(rows) - 2
-    ):
-        raise DataError(f"{path} announces {rows[0][0]} rows but has {len(rows) - 2}")
+    header, start = header_with(path, rows, attributes)
+    announced = rows[0][0] if start == 2 and len(rows[0]) == 1 else ""
+    if announced.isdigit() and int(announced) != len(rows) - 2:
+        raise DataError(f"{path} announces {announced} rows but has {len(rows) - 2}")
     if "image_id" not in header and header[0]:
         header = ["", *header]  # the official file gives its first column no name
     first = header.index("image_id") if "image_id" in header else 0

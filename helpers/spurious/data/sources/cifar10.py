@@ -9,8 +9,9 @@ import numpy as np
 
 from spurious.data.shortcut import Images
 from spurious.data.sources.archives import ARCHIVE, UNREADABLE, members
-from spurious.data.sources.folders import DataError, MissingData, cache_folder, fault, find
-from spurious.data.sources.source import Download, Source, digest
+from spurious.data.sources.folders import find
+from spurious.data.sources.source import Download, Source
+from spurious.files import DataError, MissingData, cache_folder, digest, fault
 
 BATCHES = (*(f"data_batch_{i}" for i in range(1, 6)), "test_batch")
 PIXELS = 3 * 32 * 32

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from spurious.data.shortcut import Images
-from spurious.data.sources.source import Source, digest
+from spurious.data.sources.source import Source
+from spurious.files import digest
 
 FILE = Path(__file__).parents[1] / "embedded" / "mnist-14x14.npz"
 

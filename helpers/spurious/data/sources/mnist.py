@@ -12,8 +12,9 @@ import numpy as np
 
 from spurious.data.shortcut import Images
 from spurious.data.sources.archives import ARCHIVE, UNREADABLE, members
-from spurious.data.sources.folders import DataError, MissingData, cache_folder, fault, find
-from spurious.data.sources.source import Download, Source, digest
+from spurious.data.sources.folders import find
+from spurious.data.sources.source import Download, Source
+from spurious.files import DataError, MissingData, cache_folder, digest, fault
 
 FILES = (
     "train-images-idx3-ubyte",

@@ -7,9 +7,15 @@ from pathlib import Path, PurePosixPath
 
 from tqdm import tqdm
 
-from spurious.data.sources.archives import ARCHIVE, UNREADABLE, looks_like_archive, members
-from spurious.data.sources.folders import DataError, MissingData, cache_folder, fault, find
-from spurious.data.sources.source import digest
+from spurious.data.sources.archives import (
+    ARCHIVE,
+    UNREADABLE,
+    is_cut_short,
+    looks_like_archive,
+    members,
+)
+from spurious.data.sources.folders import find
+from spurious.files import DataError, MissingData, cache_folder, digest, fault
 from spurious.locks import lease
 
 
@@ -32,7 +38,9 @@ class Part:
         if found := list(filter(self.is_whole, find(self.name))):
             return found[0]
         archives = [path for path in find(f"({self.archive}){ARCHIVE}") if path.is_file()]
-        if sound := list(filter(looks_like_archive, archives)):
+        if sound := [
+            path for path in archives if looks_like_archive(path) and not is_cut_short(path)
+        ]:
             return sound[-1]  # our own verified download, if there is one
         if archives:
             raise DataError(f"{archives[0]} {fault(archives[0])}")

@@ -10,8 +10,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from spurious.data.grouped import Rows
-from spurious.data.sources.folders import DataError, atomic, cache_folder, fault
-from spurious.data.sources.source import digest
+from spurious.files import DataError, atomic, cache_folder, digest, fault
 from spurious.locks import lease
 
 CHUNK = 256
@@ -38,7 +37,8 @@ def decoded(
     With ``square``, the longer side is first cut to the shorter, so that nothing is squeezed.
     """
     channels = 1 if mask else 3
-    name = f"{content_hash(files)}-{channels}x{size}-{crop}{'-square' * square}.npy"
+    ending = "-square.npy" if square else ".npy"
+    name = f"{content_hash(files)}-{channels}x{size}-{crop}{ending}"
     path = cache_folder() / ".decoded" / name
     if not path.exists():
         with lease(path):  # of all the tasks that start together, one decodes and the others wait
@@ -72,6 +72,11 @@ def _decode(file: Path, size: int, crop: float, square: bool) -> np.ndarray:
             kept = crop * (sides.min() if square else sides)
             box = (*(sides - kept) / 2, *(sides + kept) / 2)
             small = image.convert("RGB").resize((size, size), Image.Resampling.BILINEAR, box)
-    except (OSError, Image.DecompressionBombError):
+    except Image.DecompressionBombError:
+        raise DataError(
+            f"{file} has more than {2 * int(Image.MAX_IMAGE_PIXELS or 0):,} pixels, which is the "
+            "limit; make it smaller"
+        ) from None
+    except OSError:
         raise DataError(f"{file} {fault(file)}") from None
     return np.asarray(small).transpose(2, 0, 1)

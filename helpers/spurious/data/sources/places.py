@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from spurious.data.sources.folders import DataError
 from spurious.data.sources.parts import Part
 from spurious.data.sources.photos import content_hash
 from spurious.data.sources.source import Download, Source
+from spurious.files import DataError
 
 LAND, WATER = ("b/bamboo_forest", "f/forest/broadleaf"), ("l/lake/natural", "o/ocean")
 # The "easyformat" archive has a flat folder for each category, such as train/forest-broadleaf.

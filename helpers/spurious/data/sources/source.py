@@ -2,21 +2,14 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from spurious.data.sources.folders import (
-    DataError,
-    MissingData,
-    cache_folder,
-    fault,
-    is_offline,
-)
+from spurious.data.sources.archives import is_cut_short
+from spurious.files import DataError, MissingData, cache_folder, fault, is_offline
 from spurious.locks import lease
 
 
@@ -76,14 +69,6 @@ class Source:
         return folder
 
 
-def digest(parts: Iterable[np.ndarray | bytes]) -> str:
-    """A short hash of arrays or bytes."""
-    sha = hashlib.sha256()
-    for part in parts:
-        sha.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
-    return sha.hexdigest()[:16]
-
-
 def _download(file: Download, folder: Path) -> None:
     target, partial = folder / file.name, folder / f".{file.name}.part"
     failures = []
@@ -136,7 +121,8 @@ def _receive(url: str, partial: Path) -> None:
 def _is_sound(path: Path, md5: str | None) -> bool:
     with path.open("rb") as file:
         if md5 is None:
-            return file.read(2) == b"\x1f\x8b"  # with no sum to check, it must at least be gzip
+            # With no sum to check, it must at least be gzip, and end as gzip does.
+            return file.read(2) == b"\x1f\x8b" and not is_cut_short(path)
         return hashlib.file_digest(file, "md5").hexdigest() == md5
 
 

@@ -21,3 +21,15 @@ class Balanced(Method):
         per_row = cross_entropy(output.logits, batch.label, reduction="none")
         risks, counts = group_means(per_row, batch.environment, self.environments)
         return risks.sum() / (counts > 0).sum()
+
+
+class ErmBalanced(Balanced):
+    """On the environments that are inferred from plain training."""
+
+    reference = "erm"
+
+
+class VaeBalanced(Balanced):
+    """On the environments that are inferred from Li et al.'s VAE."""
+
+    reference = "vae"

@@ -9,6 +9,7 @@ from torch.nn.functional import cross_entropy
 from spurious.learn.methods.base import Batch, Factors, Method, Task
 from spurious.learn.networks import Network, Output
 from spurious.learn.twins import Paired, Twins
+from spurious.parsing import NonNegative, ShareOfSteps
 
 Q = 0.7  # of the generalised cross-entropy
 MEMORY = 0.7  # the old value's share in a row's running loss
@@ -25,7 +26,11 @@ class DisEnt(Method):
     label: Tensor
 
     def __init__(
-        self, bias_weight: float, swap_weight: float, swap_from: float, decay: float
+        self,
+        bias_weight: NonNegative = 10.0,
+        swap_weight: NonNegative = 1.0,
+        swap_from: ShareOfSteps = 0.2,
+        decay: NonNegative = 0.5,
     ) -> None:
         super().__init__()
         self.bias_weight, self.swap_weight = bias_weight, swap_weight

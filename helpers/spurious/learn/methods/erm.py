@@ -11,4 +11,6 @@ class ERM(Method):
     """The mean cross-entropy, with no knowledge of the groups."""
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
-        return cross_entropy(output.logits, batch.label)
+        if batch.weight is None:
+            return cross_entropy(output.logits, batch.label)
+        return batch.mean(cross_entropy(output.logits, batch.label, reduction="none"))

@@ -6,14 +6,15 @@ from torch.nn.functional import cross_entropy
 from spurious.learn.groups import group_means
 from spurious.learn.methods.base import Batch, Method, Task
 from spurious.learn.networks import Output
+from spurious.parsing import NonNegative
 
 
 class MemorylessGroupDRO(Method):
-    """The weights come from this batch alone, so they stay near ¼. Batches are plain shuffles."""
+    """The weights come from this batch alone, so they stay nearly equal. Batches are shuffles."""
 
     needs_groups = True
 
-    def __init__(self, eta: float) -> None:
+    def __init__(self, eta: NonNegative = 0.01) -> None:
         super().__init__()
         self.eta = eta
 

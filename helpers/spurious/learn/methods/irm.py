@@ -1,13 +1,12 @@
 """IRMv1, of Arjovsky, Bottou, Gulrajani and Lopez-Paz (2019): equation 1 of Li et al."""
 
-import torch
 from torch import Tensor
 
-from spurious.learn.groups import group_sums
-from spurious.learn.invariance import slopes, squared_mean
+from spurious.learn.losses import IRMPenalty
 from spurious.learn.methods.balanced import Balanced
 from spurious.learn.methods.base import Batch, Factors
 from spurious.learn.networks import Output
+from spurious.parsing import NonNegative, ShareOfSteps
 
 
 class IRM(Balanced):
@@ -17,7 +16,7 @@ class IRM(Balanced):
     weight decay included, so that the gradient keeps its size.
     """
 
-    def __init__(self, penalty_weight: float, warmup: float) -> None:
+    def __init__(self, penalty_weight: NonNegative = 10.0, warmup: ShareOfSteps = 0.4) -> None:
         super().__init__()
         self.penalty_weight, self.warmup = penalty_weight, warmup
 
@@ -25,9 +24,8 @@ class IRM(Balanced):
         return min(self.penalty_weight, 1) if progress < self.warmup else self.penalty_weight
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
-        g = slopes(output.logits, batch.label)
-        sums, counts = group_sums(torch.stack([g, g**2], 1), batch.environment, self.environments)
-        penalty = squared_mean(sums[:, 0], sums[:, 1], counts, batch.is_whole).mean()
+        measure = IRMPenalty(self.environments, unbiased=not batch.is_whole)
+        penalty = measure(output.logits, batch.label, batch.environment)
         weight = self.weight(batch.progress)
         return (super().loss(output, batch) + weight * penalty) / max(weight, 1)
 

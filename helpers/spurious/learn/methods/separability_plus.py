@@ -8,6 +8,7 @@ from torch.nn.functional import cross_entropy
 from spurious.learn.groups import group_means
 from spurious.learn.methods.base import Batch, Method, Task
 from spurious.learn.networks import Output
+from spurious.parsing import NonNegative, Share
 
 FULL_COVARIANCE = 256  # a wider embedding gets a diagonal one
 
@@ -40,15 +41,18 @@ class SeparabilityPlus(Method):
     needs_groups = True
     head_start: Tensor
 
-    def __init__(self, weight: float, shrinkage: float, balance: float, margin: float) -> None:
+    def __init__(
+        self,
+        weight: NonNegative = 0.1,
+        shrinkage: Share = 0.1,
+        balance: Share = 0.3,
+        margin: NonNegative = 0.8,
+    ) -> None:
         super().__init__()
         self.weight, self.shrinkage, self.balance, self.margin = weight, shrinkage, balance, margin
 
     def prepare(self, task: Task) -> None:
-        if task.classes != 2:
-            raise ValueError(
-                f"separability-plus is for two classes, and these data have {task.classes}"
-            )
+        task.check_two_by_two("separability-plus")
         sizes = torch.tensor(task.group_sizes).clamp(min=1).view(2, 2)
         self.register_buffer("head_start", self.margin * sizes.log().T)  # [attribute, class]
 

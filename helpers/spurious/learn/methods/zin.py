@@ -7,6 +7,7 @@ from torch.nn.functional import cross_entropy
 from spurious.learn.invariance import slopes, squared_mean
 from spurious.learn.methods.base import Batch, Factors, Method, Task
 from spurious.learn.networks import Output, relu_layers, xavier_linear
+from spurious.parsing import NonNegative, Positive, ShareOfSteps
 
 
 class ZIN(Method):
@@ -19,7 +20,12 @@ class ZIN(Method):
     needs_auxiliary = True
     spread: Tensor
 
-    def __init__(self, penalty_weight: float, warmup: float, splitter_lr: float) -> None:
+    def __init__(
+        self,
+        penalty_weight: NonNegative = 10.0,
+        warmup: ShareOfSteps = 0.4,
+        splitter_lr: Positive = 0.001,
+    ) -> None:
         super().__init__()
         self.penalty_weight, self.warmup, self.lr = penalty_weight, warmup, splitter_lr
 

@@ -24,3 +24,5 @@ grids:
     epochs: 50
   - {<<: *easy, method: [eiil, erm-balanced], options: {reference_epochs: 2}}
   - {<<: *easy, method: disent, epochs: 10}
+  - {<<: *easy, method: [vae-group-dro, xrm, afr, lisa]}
+  - {<<: *easy, method: erm-group-dro, options: {reference_epochs: 2}}

@@ -1,0 +1,88 @@
+"""Files in general: our cache folder, writes that are whole or absent, hashes, and errors."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import platformdirs
+
+_offline = ContextVar("offline", default=False)
+
+
+class DataError(ValueError):
+    """Data that is damaged, or is not what its name says."""
+
+
+class MissingData(DataError):
+    """Data that is not on this machine."""
+
+
+def cache_folder() -> Path:
+    """Downloads and derived files go here: ``SPURIOUS_CACHE``, or the user's cache folder."""
+    return Path(
+        os.environ.get("SPURIOUS_CACHE") or platformdirs.user_cache_dir("spurious")
+    ).expanduser()
+
+
+def is_offline() -> bool:
+    """Whether ``SPURIOUS_OFFLINE`` forbids downloads, as it does in every cluster job."""
+    return _offline.get() or os.environ.get("SPURIOUS_OFFLINE", "0") not in ("", "0")
+
+
+@contextmanager
+def offline() -> Iterator[None]:
+    """Forbid downloads within the block."""
+    token = _offline.set(True)
+    try:
+        yield
+    finally:
+        _offline.reset(token)
+
+
+@contextmanager
+def atomic(path: Path, is_only_writer: bool = False) -> Iterator[Path]:
+    """A hidden path to write to, which becomes ``path`` only if the block finishes.
+
+    The only writer of a file always gets the same path, so that kills leave no pile of them.
+    """
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder; name a file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{'partial' if is_only_writer else uuid4().hex[:8]}-{path.name}")
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.filename == str(partial):
+            error.filename = str(path)
+        raise
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def digest(parts: Iterable[np.ndarray | bytes]) -> str:
+    """A short hash of arrays or bytes."""
+    sha = hashlib.sha256()
+    for part in parts:
+        sha.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
+    return sha.hexdigest()[:16]
+
+
+def fault(path: Path) -> str:
+    """Say why a file failed its check."""
+    with path.open("rb") as file:
+        start = file.read(512).lstrip().lower()
+    if not start:
+        return "is empty"
+    if re.search(rb"<(!doctype html|html|head|body)", start):
+        return "is a web page (often a host's quota or error page), not the data"
+    return "is damaged, or is not the expected file"

@@ -1,0 +1,92 @@
+"""XRM, of Pezeshki et al. (2024): cross-risk minimization infers the groups for Group-DRO."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from spurious.data import Side
+from spurious.learn.groups import group_means
+from spurious.learn.methods.base import Batch, Method, Task
+from spurious.learn.methods.group_dro import GroupDRO
+from spurious.learn.networks import Network, Output
+from spurious.learn.stages import Before
+from spurious.parsing import Count, NonNegative, Positive
+
+
+class Pair(nn.Module):
+    """Two networks that start undecided. The embedding holds the logits of one, then the other."""
+
+    def __init__(self, first: Network, second: Network) -> None:
+        super().__init__()
+        self.first, self.second = first, second
+        for parameter in (*first.classifier.parameters(), *second.classifier.parameters()):
+            nn.init.zeros_(parameter)
+
+    def forward(self, x: Tensor) -> Output:
+        first, second = self.first(x).logits, self.second(x).logits
+        return Output((first + second) / 2, torch.cat([first, second], 1))
+
+
+class Echo(Method):
+    """Each twin learns its own half of the rows, and relabels the other half when it is sure.
+
+    So they teach each other whatever rule they learn first, which is the shortcut.
+    """
+
+    is_firsts: Tensor
+    label: Tensor
+
+    def __init__(self, label: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("label", label.clone())
+        self.register_buffer("is_firsts", torch.rand(len(label), 1) < 0.5)
+
+    def network(self, task: Task, build: Callable[[], Network]) -> nn.Module:
+        return Pair(build(), build())
+
+    def loss(self, output: Output, batch: Batch) -> Tensor:
+        first, second = output.embedding.chunk(2, dim=1)
+        is_firsts, label, classes = self.is_firsts[batch.rows], self.label[batch.rows], len(first.T)
+        own, other = first.where(is_firsts, second), second.where(is_firsts, first)
+        sureness, guess = other.detach().softmax(1).max(1)
+        chance = (sureness - 1 / classes) * classes / (classes - 1)
+        self.label[batch.rows] = guess.where(torch.rand(len(label)).to(chance) < chance, label)
+        risks, counts = group_means(cross_entropy(own, label, reduction="none"), label, classes)
+        return risks.sum() / (counts > 0).sum()
+
+
+class XRM(GroupDRO):
+    """Each class has two groups: the rows that both twins get right, and the others.
+
+    The twins train for ``twin_epochs``, at ``twin_lr`` or else at the run's own rate.
+    """
+
+    def __init__(
+        self,
+        eta: NonNegative = 0.01,
+        adjustment: NonNegative = 0.0,
+        twin_epochs: Count = 5,
+        twin_lr: Positive | None = None,
+    ) -> None:
+        super().__init__(eta, adjustment)
+        self.twin_epochs, self.twin_lr, self.flipped = twin_epochs, twin_lr, 0.0
+
+    def first_stage(self, stage: Before) -> list[Side]:
+        label = torch.as_tensor(stage.train.label)
+        twins = stage.fit(echo := Echo(label), self.twin_epochs, self.twin_lr)
+        self.flipped = float((echo.label.cpu() != label).float().mean())
+        sides = []
+        for rows in stage.splits:
+            guesses = stage.predict(twins, rows)[1].reshape(-1, 2, stage.classes).argmax(2)
+            sides.append(Side(environment=(guesses != rows.label[:, None]).any(1)))
+        return sides
+
+    def diagnostics(self) -> dict[str, float | list[float]]:
+        return super().diagnostics() | {"flipped_share": self.flipped}
+
+    def record_flags(self) -> dict[str, str]:
+        if self.log_q.isfinite().all():
+            return {}
+        return {"one-environment": "XRM's twins left a class undivided; change twin_lr"}

@@ -1,0 +1,73 @@
+"""Hand a method the side information that it has declared, and no other."""
+
+import numpy as np
+
+from spurious.data import GroupedData, Side
+from spurious.learn.methods.base import Method, Task
+
+
+def side_information(method: Method, data: GroupedData) -> dict[str, np.ndarray]:
+    """What the method has asked to see of each row, beside its input and label.
+
+    What a first stage has inferred takes the place of the truth. In data that come without
+    environments, the rows that conflict with the shortcut are one.
+    """
+    side, inferred = {}, _inferred(method, data)
+    if inferred.weight is not None:
+        side["weight"] = inferred.weight
+    if method.needs_groups:
+        side["attribute"], count = _attribute(data, inferred)
+        side["group"] = count * data.label + side["attribute"]
+    if method.needs_environments:
+        names, side["environment"] = np.unique(_environment(data, inferred), return_inverse=True)
+        if len(names) < 2:
+            raise ValueError("the method needs two environments, and these training data have one")
+    if method.needs_auxiliary:
+        if data.auxiliary is None:
+            raise ValueError(
+                "the method needs auxiliary variables, which only Colored MNIST and "
+                "celeba-smiling have"
+            )
+        side["auxiliary"] = data.auxiliary
+    return side
+
+
+def describe(method: Method, data: GroupedData) -> Task:
+    side, sizes = side_information(method, data), []
+    if "group" in side:
+        groups = data.classes * _attribute(data, _inferred(method, data))[1]
+        sizes = np.bincount(side["group"], minlength=groups).tolist()
+    environments = int(side["environment"].max()) + 1 if "environment" in side else 0
+    auxiliaries = side["auxiliary"].shape[1] if "auxiliary" in side else 0
+    return Task(data.x.shape[1:], data.classes, len(data), tuple(sizes), environments, auxiliaries)
+
+
+def _inferred(method: Method, data: GroupedData) -> Side:
+    """Whoever calls ``fit`` directly may give a first stage's result as the environments."""
+    if not method.has_first_stage():
+        return Side()
+    if data.inferred is None and data.environment is None:
+        raise ValueError(
+            f"{type(method).__name__} has a first stage, which fit does not run; "
+            "use runs.train_network"
+        )
+    return data.inferred or Side(data.environment)
+
+
+def _attribute(data: GroupedData, inferred: Side) -> tuple[np.ndarray, int]:
+    """Each row's attribute, and the number of its values."""
+    if inferred.attribute is not None:
+        return inferred.attribute, max(int(inferred.attribute.max()) + 1, 2)
+    if inferred.environment is None:
+        return data.attribute, data.attributes
+    count = max(int(inferred.environment.max()) + 1, 2)
+    if count == data.classes == 2:  # a row of the second environment conflicts with the shortcut
+        return data.label ^ inferred.environment, count
+    return inferred.environment, count
+
+
+def _environment(data: GroupedData, inferred: Side) -> np.ndarray:
+    for known in (inferred.environment, inferred.attribute, data.environment):
+        if known is not None:
+            return known
+    return data.conflicts

@@ -1,0 +1,97 @@
+"""Read values as people type them, and say in one line what is wrong with them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
+from math import isfinite
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+# Bounds for a setting, or for an argument of a method's __init__.
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+ShareOfSteps = Annotated[Share, Field(description="a share of the training steps")]
+Count = Annotated[int, Field(ge=1)]
+Whole = Annotated[int, Field(ge=0)]
+
+_WANTED = {"int_from_float": "a whole number", "bool_parsing": "true or false"}
+
+
+def number(name: str, value: Any) -> float:
+    """A finite number, from a number or from text such as ``1e-3``."""
+    if isinstance(value, str) and re.fullmatch(r"\s*\d+,\d+\s*", value):
+        raise ValueError(
+            f"{name} is {value!r}: write a decimal point, as in {value.replace(',', '.')}"
+        )
+    try:
+        if not isinstance(value, bool) and isfinite(result := float(value)):
+            return result
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"{name} must be a finite number, not {value!r}")
+
+
+def share(name: str, value: Any) -> float:
+    """A number from 0 to 1."""
+    if not 0 <= (result := number(name, value)) <= 1:
+        hint = f"; for {result:g}% write {result / 100:g}" if 1 < result <= 100 else ""
+        raise ValueError(f"{name} must be between 0 and 1, not {result:g}{hint}")
+    return result
+
+
+def several(name: str, value: Any, decimals: bool = False) -> list[Any]:
+    """A list, from a list, from one value, or from text such as ``[0.9, 0.99]`` or ``a,b``.
+
+    With ``decimals``, ``0,99`` stays in one piece, for ``number`` to explain.
+    A path keeps its spaces.
+    """
+    if isinstance(value, str):
+        text = value.strip().strip("[]()")
+        if decimals and (comma := re.search(r"(?<![\d.])0,\d+(?![\d.])", text)):
+            return [comma[0]]
+        has_path = name in ("dataset", "method", "methods", "model") and re.search("[./]", text)
+        between = r"\s*[,;]\s*" if has_path else r"[,;\s]+"
+        value = [item.strip("'\"") for item in re.split(between, text) if item]
+    items = list(value) if isinstance(value, Iterable) and not isinstance(value, dict) else [value]
+    if not items:
+        raise ValueError(f"{name} is empty")
+    return items
+
+
+def plain(text: str) -> str:
+    """Text without the differences that a reader would overlook."""
+    return " ".join(unicodedata.normalize("NFKC", text).strip("\ufeff").split()).casefold()
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def check_names(kind: str, given: Iterable[Any], known: Iterable[str]) -> None:
+    """Refuse the first name that is not known, and offer the nearest one that is."""
+    known = list(known)
+    for name in given:
+        if name not in known:
+            near = get_close_matches(str(name).lower(), known, n=1, cutoff=0.5)
+            hint = f" Did you mean {near[0]}?" if near else ""
+            raise ValueError(f"unknown {kind} {name!r}.{hint} Choose from {', '.join(known)}")
+
+
+def explain(error: ValidationError, name: str = "") -> ValueError:
+    """Pydantic's report as one short line."""
+    problem = error.errors()[0]
+    name = name or ".".join(map(str, problem["loc"]))
+    if problem["type"] == "value_error":
+        return ValueError(str(problem["ctx"]["error"]))
+    if wanted := _WANTED.get(problem["type"]):
+        return ValueError(f"{name} must be {wanted}, not {problem['input']!r}")
+    if problem["type"] == "missing":
+        return ValueError(f"{name} is required")
+    return ValueError(f"{name} is {problem['input']!r}: {problem['msg'].lower()}")

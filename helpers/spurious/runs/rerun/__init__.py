@@ -1,0 +1,15 @@
+"""The notebooks that are made for papermill: their parameters, and executing them."""
+
+from spurious.runs.rerun.audit_parameters import Audit
+from spurious.runs.rerun.notebooks import RERUNS, copy_notebook, defaults, rerun
+from spurious.runs.rerun.parameters import EnvironmentInference, ZetaSweep
+
+__all__ = [
+    "RERUNS",
+    "Audit",
+    "EnvironmentInference",
+    "ZetaSweep",
+    "copy_notebook",
+    "defaults",
+    "rerun",
+]

@@ -1,0 +1,49 @@
+"""Compare two methods on the same data, seed by seed."""
+
+from typing import NamedTuple
+
+import pandas as pd
+from scipy.special import stdtrit
+
+from spurious import parsing
+from spurious.runs.spec import SETTINGS
+
+
+class Difference(NamedTuple):
+    """A mean difference and its 95% interval, as fractions. It prints in points."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __repr__(self) -> str:
+        mean, low, high = (f"{100 * value:+z.1f}".replace("-", "−") for value in self)
+        return f"{mean} [{low}, {high}]"
+
+
+def paired(runs: pd.DataFrame, method: str, baseline: str, figure: str = "accuracy") -> Difference:
+    """``method`` minus ``baseline``, with Student's interval over the seeds.
+
+    Each seed gives one number: the mean difference over the settings that both methods have. So
+    the interval is about the luck of the seed, and is not widened by the effect of ζ.
+    """
+    parsing.check_names("method", [method, baseline], runs["method"].unique())
+    runs = runs[runs["method"].isin([method, baseline])]
+    settings = _pairing(runs)
+    if runs.duplicated([*settings, "method"]).any():
+        raise ValueError(
+            "a method was run with several options; choose one, or name them with results.apart"
+        )
+    wide = runs.pivot(index=settings, columns="method", values=figure)
+    by_seed = (wide[method] - wide[baseline]).dropna().groupby("seed").mean()
+    half = stdtrit(len(by_seed) - 1, 0.975) * by_seed.sem()
+    return Difference(by_seed.mean(), by_seed.mean() - half, by_seed.mean() + half)
+
+
+def _pairing(runs: pd.DataFrame) -> list[str]:
+    """The settings that two runs of a pair share: the data, and any that a method was varied in."""
+    shared = [name for name in ("dataset", "model", "zeta", "label_noise", "seed") if name in runs]
+    others = [name for name in SETTINGS if name in runs and name not in (*shared, "method")]
+    alike = runs.groupby([*shared, "method"], dropna=False)
+    varied = [name for name in others if alike[name].nunique(dropna=False).max() > 1]
+    return [*shared, *(name for name in varied if name != "options")]

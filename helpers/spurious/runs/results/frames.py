@@ -1,0 +1,108 @@
+"""Records as a data frame."""
+
+from collections.abc import Iterable
+from math import isqrt
+from typing import Any
+
+import pandas as pd
+
+from spurious import parsing
+from spurious.own_code import short_name
+from spurious.runs.flags import derived_flags
+from spurious.runs.record import Record, record_key
+from spurious.runs.spec import SETTINGS
+from spurious.selection import RULES, select
+
+# What a record's diagnostics may hold that is one number.
+DIAGNOSTICS = [
+    "applied_share",
+    "spurious_feature_score",
+    "invariant_penalty",
+    "minority_share",
+    "minority_recall",
+    "minority_precision",
+]
+# The options that also get a column of their own.
+OPTIONS = ["classifier_weight", "spurious_dims", "reference_epochs"]
+COLUMNS = [
+    "dataset",
+    "model",
+    "method",
+    "zeta",
+    "label_noise",
+    "seed",
+    "accuracy",
+    "worst_group_accuracy",
+    "majority_accuracy",
+    "minority_accuracy",
+    "validation_accuracy",
+    "train_accuracy",
+    "actual_zeta",
+    "test_rows",
+    "selection",
+    "epoch",
+    "epochs",
+    "lr",
+    "batch_size",
+    "options",
+    *OPTIONS,
+    *DIAGNOSTICS,
+    "flags",
+    "seconds",
+    "key",
+]
+COLUMNS += ["validation_worst_group_accuracy", *(name for name in SETTINGS if name not in COLUMNS)]
+
+
+def frame(records: Iterable[Record], selection: str | None = None) -> pd.DataFrame:
+    """A row for each run, with its settings and its accuracies on the test set.
+
+    ``selection`` rereads each network's history under another rule than the one it ran with.
+    """
+    parsing.check_names("selection rule", [selection] if selection else [], RULES)
+    return pd.DataFrame([_row(record, selection) for record in records], columns=COLUMNS)
+
+
+def apart(runs: pd.DataFrame) -> pd.DataFrame:
+    """Add its options to the name of a method that was run with several."""
+    varied = runs.groupby("method")["options"].transform("nunique") > 1
+    return runs.assign(method=runs["method"].mask(varied, runs["method"] + " " + runs["options"]))
+
+
+def _row(record: Record, selection: str | None) -> dict[str, Any]:
+    spec, result = record["spec"], record
+    groups = [group["accuracy"] for group in record["test"]["groups"]]
+    if selection and record["history"]:
+        spec, result = spec | {"selection": selection}, select(record["history"], selection)
+        groups = result["test"].get("groups", [None] * len(groups))
+    agreeing = record["data"].get("agreeing")
+    if agreeing is None:  # attribute i goes with class i
+        agreeing = range(0, len(groups), isqrt(len(groups)) + 1)
+    chosen = next((entry for entry in record["history"] if entry["epoch"] == result["epoch"]), None)
+    return {
+        "label_noise": 0.0,
+        **spec,
+        **{name: spec["options"].get(name) for name in OPTIONS},
+        "dataset": short_name(spec["dataset"]),
+        "method": short_name(spec["method"]),
+        "model": record.get("network") or short_name(spec["model"]),
+        "options": " ".join(f"{k}={parsing.text(v)}" for k, v in spec["options"].items()),
+        "accuracy": result["test"]["accuracy"],
+        "worst_group_accuracy": result["test"]["worst_group_accuracy"],
+        "majority_accuracy": _mean([groups[i] for i in agreeing]),
+        "minority_accuracy": _mean([value for i, value in enumerate(groups) if i not in agreeing]),
+        "validation_accuracy": result["validation"]["accuracy"],
+        "validation_worst_group_accuracy": result["validation"]["worst_group_accuracy"],
+        "train_accuracy": chosen and chosen["train"]["accuracy"],
+        "actual_zeta": record["data"]["zeta"],
+        "test_rows": sum(record["data"]["counts"]["test"]),
+        "epoch": result["epoch"],
+        **{name: record["diagnostics"].get(name) for name in DIAGNOSTICS},
+        "flags": " ".join(record["flags"] | derived_flags(record)),
+        "seconds": record["seconds"],
+        "key": record_key(record),
+    }
+
+
+def _mean(values: list[Any]) -> float | None:
+    return None if None in values or not values else sum(values) / len(values)

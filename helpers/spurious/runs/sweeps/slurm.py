@@ -1,0 +1,202 @@
+"""Submit a sweep's runs to Slurm as job arrays, with a task for each run."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tqdm import tqdm
+
+from spurious.files import atomic
+from spurious.locks import lease
+from spurious.runs.spec import RunSpec
+from spurious.runs.store import Store
+from spurious.runs.sweeps import local
+
+ARRAY = 1000  # Slurm's default limit is 1,001 tasks in an array
+RESTARTS = 100  # after the time limit. After pre-emption there is no limit
+SQUEUE_PAUSES = (1, 5, 15, 60, 120)  # seconds before each new try
+# sbatch lets a variable SBATCH_* override the script. These would break what the script sets up.
+RESERVED = {"JOB_NAME", "ARRAY_INX", "OUTPUT", "ERROR", "OPEN_MODE", "SIGNAL"}
+RESERVED |= {"NO_REQUEUE", "WAIT", "EXPORT"}
+# The variable of an option is its name in capitals, except for these.
+VARIABLES = {"time": "TIMELIMIT", "mem": "MEM_PER_NODE"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What each task asks for. ``jobs`` limits how many tasks of an array run at once."""
+
+    partition: str | None = None
+    gpus: int = 0
+    time: str | None = None  # the site's SBATCH_TIMELIMIT, or else 240 minutes
+    cpus: int = 1
+    jobs: int | None = None
+    extra: Mapping[str, str] = field(default_factory=dict)
+    memory: str | None = None
+
+    def parameters(self) -> dict[str, Any]:
+        if min(self.gpus + 1, self.cpus, 1 if self.jobs is None else self.jobs) < 1:
+            raise ValueError("cpus and jobs must be at least 1, and gpus at least 0")
+        if self.memory and not re.fullmatch(r"\d+[KMGT]B?", self.memory, re.IGNORECASE):
+            raise ValueError(f"memory must be like 16G or 500M, not {self.memory!r}")
+        limit = minutes(self.time or os.environ.get("SBATCH_TIMELIMIT") or "240")
+        asked = {
+            "job_name": "spurious",
+            "partition": self.partition,
+            "gres": f"gpu:{self.gpus}" if self.gpus else None,
+            "mem": self.memory,
+            "time": limit,
+            "signal_delay_s": min(90, 15 * limit),
+            "cpus_per_task": self.cpus,
+            "array_parallelism": self.jobs or ARRAY,
+            "additional_parameters": {"requeue": True, **self.extra},
+            "setup": [f"export SPURIOUS_OFFLINE=1 OMP_NUM_THREADS={self.cpus} TQDM_DISABLE=1"],
+        }
+        return {name: value for name, value in asked.items() if value is not None}
+
+    def environment(self) -> dict[str, str]:
+        """The site's settings for sbatch, without those that this request gives itself."""
+        given = [*self.parameters(), *self.extra]
+        taken = {VARIABLES.get(name, name.upper().replace("-", "_")) for name in given} | RESERVED
+        if "MEM_PER_NODE" in taken:  # Slurm allows one way of asking for memory
+            taken |= {"MEM_PER_CPU", "MEM_PER_GPU"}
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if name.startswith("SLURM_CONF")
+            or (name.startswith("SBATCH_") and name.removeprefix("SBATCH_") not in taken)
+        }
+
+
+def minutes(text: str) -> int:
+    """From minutes, HOURS:MINUTES:SECONDS or DAYS-HOURS[:MINUTES[:SECONDS]], as Slurm has them."""
+    form = r"(\d+)|(\d+):(\d\d):(\d\d)|(\d+)-(\d+)(?::(\d\d))?(?::(\d\d))?"
+    if match := re.fullmatch(form, text.strip()):
+        sizes = (60, 3600, 60, 1, 86400, 3600, 60, 1)
+        if seconds := sum(
+            int(n or 0) * size for n, size in zip(match.groups(), sizes, strict=True)
+        ):
+            return -(-seconds // 60)
+    raise ValueError(f"the time limit must be like 90 (minutes), 4:00:00 or 2-12, not {text!r}")
+
+
+@dataclass(frozen=True)
+class Task:
+    """One run. When it is pre-empted or runs out of time, submitit puts it back in the queue."""
+
+    spec: RunSpec
+    store: Store
+    device: str
+    precision: str
+
+    def __call__(self) -> None:
+        if reason := local.attempt(
+            self.spec, self.store, device=self.device, precision=self.precision
+        ):
+            raise RuntimeError(reason)
+
+    def checkpoint(self) -> Any:
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self)  # the run finds its own checkpoint in the store
+
+
+def submit(
+    specs: Sequence[RunSpec],
+    store: Store,
+    request: Request,
+    device: str = "auto",
+    precision: str = "auto",
+    keep_records: bool = True,
+) -> tuple[local.Remaining, int]:
+    """Download what the jobs need, and queue the runs that are neither done nor queued.
+
+    Returns what was left to do, and the number of new tasks.
+    """
+    import submitit
+
+    parameters = request.parameters()
+    if not shutil.which("sbatch"):
+        raise ValueError("--cluster slurm needs Slurm's sbatch, which is not on the PATH")
+    store = Store(store.folder.absolute())
+    (folder := store.folder / "slurm").mkdir(parents=True, exist_ok=True)
+    with lease(folder / "submitting"):
+        busy = queued(store)  # first, so that a run which ends meanwhile is not queued again
+        left = local.remaining(specs, store, download=True, keep_records=keep_records)
+        new = [spec for spec in left.possible if spec.key not in busy]
+        _fetch_weights(new)
+        executor = submitit.SlurmExecutor(folder / "%j", max_num_timeout=RESTARTS)
+        executor.update_parameters(**parameters)
+        device = "cuda" if request.gpus and device == "auto" else device
+        configuration = request.environment()
+        for start in range(0, len(new), ARRAY):
+            part = new[start : start + ARRAY]
+            for spec in part:
+                store.forget_failure(spec)
+            try:
+                with submitit.helpers.clean_env():  # so that it works from inside a job too
+                    os.environ.update(configuration)
+                    jobs = executor.submit_array([Task(s, store, device, precision) for s in part])
+            except submitit.core.utils.FailedJobError as error:
+                raise ValueError(
+                    f"Slurm refused the jobs, after {start:,} were queued: {error}"
+                ) from None
+            with atomic(folder / f"tasks-{jobs[0].job_id}.json") as partial:
+                partial.write_text(
+                    json.dumps({j.job_id: s.key for j, s in zip(jobs, part, strict=True)})
+                )
+    return left, len(new)
+
+
+def queued(store: Store) -> set[str]:
+    """The keys of this store's runs that are waiting or running."""
+    command = ["squeue", "--noheader", "--array", "--all", "--name=spurious", "--format=%i"]
+    alive = set(_ask_patiently(command).split())
+    lists = (
+        json.loads(path.read_bytes()) for path in (store.folder / "slurm").glob("tasks-*.json")
+    )
+    return {key for tasks in lists for job, key in tasks.items() if job in alive}
+
+
+def _ask_patiently(command: list[str]) -> str:
+    """A busy controller often times out for a minute or two."""
+    for pause in (*SQUEUE_PAUSES, None):
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if not result.returncode:
+            return result.stdout
+        if pause is not None:
+            warnings.warn(f"squeue failed; trying again in {pause} s", stacklevel=2)
+            time.sleep(pause)
+    raise ValueError(
+        f"squeue keeps failing: {result.stderr.strip()}. Any jobs go on; repeat the command later"
+    )
+
+
+def wait(specs: Sequence[RunSpec], store: Store, left: local.Remaining) -> local.Outcome:
+    """Show progress until none of the runs is in the queue. Stopping this leaves the jobs alone."""
+    keys, total = {spec.key for spec in left.possible}, len(specs) - len(left.impossible)
+    pause = 1.0
+    with tqdm(desc="runs", total=total, initial=total - len(keys), unit="run") as bar:
+        while busy := keys & queued(store):
+            bar.update(total - len(busy) - bar.n)
+            time.sleep(pause := min(pause * 1.05, 60))
+        bar.update(total - bar.n)
+    lost = f"its job ended without a result; see {store.folder / 'slurm'}{os.sep}JOB for the logs"
+    undone = [s for s in left.possible if not store.get(s, left.fingerprints[s.dataset])]
+    return local.collect(
+        specs, store, left, left.impossible | {s: store.failure(s) or lost for s in undone}
+    )
+
+
+def _fetch_weights(specs: Sequence[RunSpec]) -> None:
+    for name, weights in {(spec.backbone, spec.weights) for spec in specs if spec.backbone}:
+        from spurious.learn.weights import imagenet_weights
+
+        imagenet_weights(name, weights)

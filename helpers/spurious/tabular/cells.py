@@ -1,0 +1,90 @@
+"""Cells as people type them: numbers with decimal commas, and several spellings of one class."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from spurious.files import DataError
+from spurious.parsing import plain
+
+# These may mean a missing value, or be the name of a class. The caller decides which.
+BLANKS = {"na", "n/a", "#n/a", "nan", "none", "null", "<na>"}
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
+
+
+def meaning(text: str) -> Decimal | str:
+    """What a label stands for. ``1``, ``1.0``, ``1,0`` and ``TRUE`` are the same."""
+    text = plain(text)
+    text = {"true": "1", "false": "0"}.get(text, text)
+    number = text.replace("−", "-")
+    return Decimal(number.replace(",", ".")) + 0 if _NUMBER.fullmatch(number) else text
+
+
+def to_text(values: Any) -> pd.Series:
+    """Stripped text, with "" for a missing value."""
+    values = values if hasattr(values, "dtype") else np.array(list(values), dtype=object)
+    if np.ndim(values) != 1:
+        raise DataError(f"expected one value for each row, and found the shape {np.shape(values)}")
+    series = pd.Series(values).reset_index(drop=True)
+    return series.astype("string").fillna("").str.strip()
+
+
+def to_numbers(values: pd.Series, name: str) -> np.ndarray:
+    """Floats, with NaN for a missing value. Decimal commas and percent signs are understood."""
+    try:
+        return values.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    except (ValueError, TypeError, NotImplementedError):
+        text = to_text(values).str.replace(",", ".").str.replace("−", "-")
+    numbers = pd.to_numeric(text.str.rstrip("% \xa0"), errors="coerce").to_numpy(
+        float, na_value=np.nan
+    )
+    wrong = text[np.isnan(numbers) & ~text.str.lower().isin([*BLANKS, ""]).to_numpy(bool)]
+    if len(wrong):
+        raise DataError(f"{name} must hold numbers, but holds {wrong.iloc[0][:40]!r}")
+    return np.where(text.str.endswith("%").to_numpy(bool), numbers / 100, numbers)
+
+
+class Coded(NamedTuple):
+    """Each row's place among the sorted ``meanings``, or −1 if it has none, and their names."""
+
+    codes: np.ndarray
+    meanings: list[Decimal | str]
+    names: list[str]
+
+    def without(self, unwanted: set[Any]) -> "Coded":
+        """The same, with some meanings counted as missing."""
+        kept = [i for i, value in enumerate(self.meanings) if value not in unwanted]
+        places = np.full(len(self.meanings) + 1, -1, np.int32)
+        places[kept] = range(len(kept))
+        return Coded(
+            places[self.codes], [self.meanings[i] for i in kept], [self.names[i] for i in kept]
+        )
+
+    def among(self, other: "Coded") -> np.ndarray:
+        """Each row's place among another column's meanings: −1 if missing, −2 if not there."""
+        places = {value: i for i, value in enumerate(other.meanings)}
+        return np.array([*(places.get(value, -2) for value in self.meanings), -1])[self.codes]
+
+
+def encode(values: Any, name: str, limit: int = 10_000) -> Coded:
+    """Number a column's distinct values. A word is named by its commonest spelling."""
+    codes, spellings = pd.factorize(to_text(values))
+    if len(spellings) > limit:
+        raise DataError(
+            f"{name} has {len(spellings):,} different values, and the limit is {limit:,}. "
+            "If it is a measurement, cut it into a few ranges first"
+        )
+    found = list(map(meaning, spellings))
+    names: dict[Decimal | str, str] = {}
+    for i in np.argsort(-np.bincount(codes, minlength=len(spellings)), kind="stable"):
+        value, spelling = found[i], " ".join(unicodedata.normalize("NFC", spellings[i]).split())
+        is_word = isinstance(value, str) or spelling.isalpha()
+        names.setdefault(value, spelling if is_word else format(Decimal(value).normalize(), "f"))
+    meanings = sorted(names, key=lambda value: (isinstance(value, str), value))
+    places = {value: i for i, value in enumerate(meanings)}
+    codes = np.array([places[value] for value in found], np.int32)[codes]
+    return Coded(codes, meanings, [names[value] for value in meanings]).without({""})

@@ -1,0 +1,57 @@
+"""Read the text tables that come with the picture sets."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+from spurious.files import DataError, fault
+from spurious.parsing import plain
+from spurious.tabular.header import find_header
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """The non-empty rows. Fields are split at commas, semicolons or, failing those, white space."""
+    content = path.read_bytes()
+    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    lines = [
+        line for line in content.decode(encoding, "replace").splitlines() if line.strip(",; \t")
+    ]
+    if not lines or lines[0].lstrip().startswith("<") or "\0" in lines[-1]:
+        raise DataError(f"{path} {fault(path)}")
+    if (delimiter := max(",;", key=lines[-1].count)) not in lines[-1]:
+        return [line.split() for line in lines]
+    return [[field.strip() for field in row] for row in csv.reader(lines, delimiter=delimiter)]
+
+
+def read_columns(path: Path, names: Sequence[str]) -> list[list[str]]:
+    """The named columns, found in any letter case below any title lines."""
+    rows = read_rows(path)
+    header, start = header_with(path, rows, names)
+    return pick(path, rows[start:], [header.index(plain(name)) for name in names])
+
+
+def header_with(path: Path, rows: list[list[str]], names: Sequence[str]) -> tuple[list[str], int]:
+    """The header that has all the names, in lower case, and the place of the row after it."""
+    header = find_header(rows, names)
+    if header.matches < len(set(names)):
+        raise DataError(f"{path} needs the columns {', '.join(names)}")
+    return list(map(plain, header.row)), header.place + 1
+
+
+def pick(path: Path, rows: list[list[str]], columns: Sequence[int]) -> list[list[str]]:
+    if not rows:
+        raise DataError(f"{path} has no rows")
+    if short := [row for row in rows if len(row) <= max(columns)]:
+        raise DataError(f"{path} has an incomplete row: {' '.join(short[0])[:60]}")
+    return [[row[i] for row in rows] for i in columns]
+
+
+def codes(path: Path, column: list[str], allowed: Sequence[int]) -> list[int]:
+    """A column of whole numbers, each of which must be one of ``allowed``."""
+    meaning = {}
+    for text in dict.fromkeys(column):
+        try:
+            meaning[text] = allowed[allowed.index(float(text))]
+        except ValueError:
+            raise DataError(f"{path} has {text!r} where one of {list(allowed)} belongs") from None
+    return [meaning[text] for text in column]

@@ -1,0 +1,242 @@
+"""Methods with stages: what they achieve, what they may see, and that a copy is as good."""
+
+import inspect
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from pytest import approx
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+from spurious import data, learn
+from spurious.learn import loop
+from spurious.learn.methods.xrm import Echo
+from spurious.learn.steps import Trainer
+from spurious.runs import RunSpec, Store, load_splits, run, train_network
+from spurious.runs.methods import METHODS, method_entry
+
+NETWORKS = [name for name in METHODS if name != "logistic"]
+NEW = ["xrm", "afr", "lisa", "erm-group-dro", "vae-group-dro"]
+# Colour gives the label in 95% of training rows, and in 10% of test rows. Shape does in 90%.
+SHORTCUT = {"dataset": "colored-mnist-1", "zeta": 0.95, "label_noise": 0.1, "rows": 8000}
+SHORTCUT |= {"width": 32, "epochs": 100, "lr": 0.004}
+EARLY = {"options": {"reference_epochs": 10}}
+VAE = {"options": {"reference_epochs": 3}}
+REMEDIES = {
+    "separability": {},
+    "group-dro": {},
+    "group-dro-memoryless": {},
+    "irm": {},
+    "eiil": EARLY,
+    "vae-eiil": VAE,
+    "oracle-eiil": {},
+    "disent": {"epochs": 6},
+    "zin": {},
+    "reweight": {},
+    "subsample": {},
+    "jtt": {"options": {"reference_epochs": 10, "copies": 18}},
+    "dfr": {},
+    "separability-plus": {},
+    "vae-separability-plus": VAE,
+    "balanced": {},
+    "erm-balanced": EARLY,
+    "vae-balanced": VAE,
+    "erm-group-dro": EARLY,
+    "vae-group-dro": VAE,
+    "xrm": {"options": {"twin_epochs": 40}},
+    "afr": {"options": {"gamma": 4}},
+    "lisa": {},
+}
+TINY = {"dataset": "colored-mnist-1", "rows": 400, "model": "mlp", "width": 8, "depth": 1}
+TINY |= {"epochs": 2, "batch_size": 100}
+SEE_ATTRIBUTES = {"separability", "group-dro", "group-dro-memoryless", "reweight", "subsample"}
+SEE_ATTRIBUTES |= {"separability-plus", "lisa", "oracle", "oracle-eiil", "dfr"}
+SEE_ATTRIBUTES |= {"irm", "balanced", "zin"}  # through the environments or the time stamps
+
+
+def tiny(method):
+    if METHODS[method].model:
+        return RunSpec(method=method, dataset=TINY["dataset"], rows=TINY["rows"], epochs=1)
+    options = {"reference_epochs": 2} if METHODS[method].reference else {}
+    return RunSpec(method=method, options=options, **TINY)
+
+
+def few(splits):
+    rows = splits.validation.take(slice(None, None, 20))
+    return splits._replace(validation=rows, test=rows)
+
+
+@pytest.fixture(scope="module")
+def erm():
+    return run(RunSpec(method="erm", **SHORTCUT), precision="float32")["test"]
+
+
+@pytest.mark.parametrize("name", sorted(set(NETWORKS) - {"erm", "vae", "oracle"}))
+def test_each_method_removes_a_shortcut_that_erm_learns(name, erm):
+    spec = RunSpec(method=name, **SHORTCUT | REMEDIES[name])
+    found = run(spec, precision="float32")["test"]
+    print(name, erm["worst_group_accuracy"], found["worst_group_accuracy"], found["accuracy"])
+    assert erm["worst_group_accuracy"] < 0.2
+    assert found["worst_group_accuracy"] > 0.45
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_shuffled_attributes_change_the_weights_of_just_the_methods_that_declare_them(name):
+    spec, rng = tiny(name), np.random.default_rng(0)
+    splits = few(load_splits(spec))
+
+    def shuffled(rows):
+        order = rng.permutation(len(rows))
+        other = rows.take(order)
+        hidden = {key: getattr(other, key) for key in ("attribute", "environment", "auxiliary")}
+        return replace(rows, **hidden)
+
+    ours, theirs = (
+        train_network(spec, rows)[0].state_dict()
+        for rows in (splits, data.Splits(*map(shuffled, splits)))
+    )
+    is_same = all(torch.equal(ours[key], theirs[key]) for key in ours)
+    assert is_same == (name not in SEE_ATTRIBUTES)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_methods_line_says_what_its_class_does(name):
+    line = METHODS[name]
+    read = method_entry(f"{line.cls.__module__}:{line.cls.__name__}")
+    assert (read.reference, dict(read.settings)) == (line.reference, dict(line.settings))
+    for ours, theirs in ((line.arguments, read.arguments), (line.earlier, read.earlier)):
+        assert list(ours) == list(theirs)
+        for option in ours:
+            assert repr(ours[option][:2]) == repr(theirs[option][:2])
+
+
+@pytest.mark.parametrize("name", [*NEW, "dfr", "jtt", "vae"])
+def test_a_copy_of_a_methods_file_gives_the_same_run(name):
+    cls, spec = METHODS[name].cls, tiny(name)
+    shutil.copy(inspect.getfile(cls), "copy_of_it.py")
+    copy = RunSpec(**spec.as_dict() | {"method": f"copy_of_it.py:{cls.__name__}"})
+    ours, theirs = run(spec), run(copy)
+    assert all(ours[part] == theirs[part] for part in ("test", "history", "diagnostics"))
+
+
+@pytest.mark.parametrize(("name", "module"), [("jtt", "JTT"), ("dfr", "DFR"), ("xrm", "XRM")])
+def test_a_subclass_inherits_every_stage(name, module):
+    Path("mine.py").write_text(
+        f"from spurious.learn.methods.{name} import {module}\nclass Mine({module}):\n    pass\n"
+    )
+    ours, theirs = (run(RunSpec(method=method, **TINY)) for method in (name, "mine.py:Mine"))
+    assert (ours["test"], ours.get("reference", {}).get("spec")) == (
+        theirs["test"],
+        theirs.get("reference", {}).get("spec"),
+    )
+
+
+@pytest.mark.parametrize("name", ["dfr", "jtt", "afr", "vae-eiil"])
+def test_train_network_returns_the_model_that_the_record_describes(name):
+    splits = load_splits(spec := tiny(name))
+    logits = learn.predict(train_network(spec, splits)[0], splits.test)[0]
+    assert np.mean(logits.argmax(1) == splits.test.label) == run(spec)["test"]["accuracy"]
+
+
+def test_a_users_stages_see_logits_inputs_and_the_trained_network_but_no_attribute(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "support/staged.py", "staged.py")
+    settings = {"dataset": "gaussian", "model": "linear", "zeta": 0.95, "epochs": 3, "lr": 0.05}
+    spec = RunSpec(method="staged.py:Doubting", options={"boost": 7}, **settings)
+    record = run(spec, "store")
+    (first,) = (r for r in Store("store").records() if r["spec"]["method"].endswith(":First"))
+    assert record["reference"]["spec"] == first["spec"]
+    assert first["spec"]["options"] == {"boost": 7}
+    seen = record["diagnostics"]
+    assert seen["first_validation_accuracy"] == approx(first["validation"]["accuracy"])
+    rows = sum(record["data"]["counts"]["train"])
+    assert (seen["held_out"], seen["trained_on"]) == (rows / 4, 3 * rows / 4)
+    assert (seen["input_width"], seen["groups_seen"]) == (2, 0)
+    assert record["test"]["accuracy"] < 0.4  # its last stage negates the last layer
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("OneSide", "two of Side"), ("ShortSide", "each row one weight"), ("NoFinal", "Final")],
+)
+def test_a_stage_that_returns_the_wrong_thing_is_told_so(name, cause, cli):
+    shutil.copy(Path(__file__).parents[1] / "support/staged.py", "staged.py")
+    words = f"run --dataset gaussian --epochs 1 --method staged.py:{name}"
+    status, _, error = cli(*words.split())
+    assert (status, cause in error) == (2, True), error
+
+
+def test_the_loop_alone_never_hands_a_two_stage_method_the_true_conflicts():
+    splits, training = data.load("gaussian"), learn.Training(1, 256, 0.1, 0, 0, "last", 0)
+    with pytest.raises(ValueError, match="has a first stage"):
+        learn.fit(
+            learn.build_network("linear", (2,), seed=0), METHODS["jtt"].create(), splits, training
+        )
+
+
+def test_xrm_continues_its_twins_after_a_kill(monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    spec, done, epoch = tiny("xrm"), [], Trainer.epoch
+    whole = run(spec)
+
+    def killed_once(self, number, tally):
+        done.append(number)
+        if done == [1, 2, 3]:
+            raise KeyboardInterrupt
+        epoch(self, number, tally)
+
+    monkeypatch.setattr(Trainer, "epoch", killed_once)
+    with pytest.raises(KeyboardInterrupt):
+        run(spec, "store")
+    resumed = run(spec, "store")
+    assert done == [1, 2, 3, 3, 4, 5, 1, 2]
+    assert (resumed["test"], resumed["diagnostics"]) == (whole["test"], whole["diagnostics"])
+    assert not list(Path("store").rglob("*checkpoint"))
+
+
+def test_a_twin_learns_its_own_rows_and_relabels_the_others_as_often_as_it_is_sure():
+    torch.manual_seed(0)
+    label = torch.zeros(20_000, dtype=torch.long)
+    echo = Echo(label)
+    said = torch.tensor([[0.1, 0.8, 0.1], [0.9, 0.05, 0.05]]).log().flatten().repeat(len(label), 1)
+    loss = echo.loss(learn.Output(None, said), learn.Batch(label, torch.arange(len(label))))
+    assert loss == approx(-np.log([0.1, 0.9]).mean(), abs=0.03)
+    is_firsts = echo.is_firsts[:, 0]
+    assert not echo.label[is_firsts].any()
+    assert echo.label[~is_firsts].float().mean() == approx((0.8 - 1 / 3) * 3 / 2, abs=0.02)
+
+
+def test_afr_reaches_the_weighted_logistic_regression():
+    rng = np.random.default_rng(0)
+    label = (rng.random(300) < 0.3).astype(int)
+    z = (rng.normal(size=(300, 2)) + label[:, None]).astype(np.float32)
+    network = learn.build_network("linear", (2,), seed=0)
+    logits = network(torch.tensor(z)).logits.detach().numpy()
+    weights = np.exp(-3 * softmax(logits, 1)[range(300), label]) / np.bincount(label)[label]
+    best = LogisticRegression(C=1e9, tol=1e-8).fit(z, label, weights / weights.mean())
+    rows = learn.Examples(z, label, logits, z)
+    afr = METHODS["afr"].create({"gamma": 3, "refit_lr": 0.5, "refit_steps": 600})
+    final = afr.last_stage(learn.After(network, rows, rows, None, 0)).network
+    found = final(torch.tensor(z)).logits.softmax(1).detach().numpy()
+    assert found == approx(best.predict_proba(z), abs=0.005)
+
+
+@pytest.mark.parametrize("same_label", [0, 0.3, 1])
+def test_lisa_mixes_with_partners_that_differ_in_just_one_of_label_and_attribute(same_label):
+    torch.manual_seed(0)
+    lisa = METHODS["lisa"].create({"same_label": same_label})
+    lisa.prepare(learn.Task((1,), 3, 6000, (1000,) * 6))
+    group, rows = torch.randint(6, (6000,)), torch.arange(6000)
+    batch = learn.Batch(group // 2, rows, side={"group": group}, x=rows[:, None].double())
+    mixed = lisa.transform_batch(batch)
+    partner, share = mixed.side["partner"], mixed.side["share"]
+    has_label, has_attribute = group // 2 == group[partner] // 2, group % 2 == group[partner] % 2
+    assert (has_label ^ has_attribute).all()
+    assert has_label.float().mean() == approx(same_label, abs=0.02)
+    assert len(partner.unique()) / 6000 == approx(1 - np.exp(-1), abs=0.02)  # drawn evenly
+    assert mixed.x[:, 0].tolist() == approx((share * rows + (1 - share) * partner).tolist())
+    assert (share.mean(), share.var()) == approx((0.5, 0.05), abs=0.01)  # of Beta(2, 2)
+    assert lisa.partners(torch.tensor([0, 3])).tolist() == [0, 1]

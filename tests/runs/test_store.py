@@ -1,0 +1,223 @@
+"""A table shows the runs of the data and the code that are here now, wherever they have moved."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from spurious.runs import RunSpec, Store, expand, load_preset, results, run, sweep
+from spurious.runs.spec import SETTINGS, spec_key
+from support import trees
+from support.sweeps import write_grid
+
+TABLE = ("table", "grid.yaml", "--store", "store")
+SWEEP = ("sweep", "grid.yaml", "--store", "store", "--jobs", 1)
+IMPORTING = """
+from lab import scale
+from spurious.learn.methods.erm import ERM
+
+class Scaled(ERM):
+    def __init__(self, power: int = 1):
+        super().__init__()
+
+    def diagnostics(self):
+        return {"factor": scale.FACTOR}
+"""
+
+
+def write_data(separation):
+    rng = np.random.default_rng(0)
+    label = np.arange(800) % 2
+    x = rng.normal(size=(800, 2)) + separation * label[:, None]
+    np.savez("own.npz", x=x, label=label, attribute=label ^ (rng.random(800) < 0.3))
+
+
+def write_importing_method():
+    Path("lab").mkdir()
+    Path("lab/__init__.py").touch()
+    Path("lab/scale.py").write_text("from .deeper import FACTOR\n")
+    Path("lab/deeper.py").write_text("FACTOR = 1\n")
+    Path("scaled.py").write_text(IMPORTING)
+    write_grid({"dataset": "gaussian", "method": "scaled.py:Scaled", "epochs": 1})
+
+
+def row(cli):
+    (found,) = json.loads(cli(*TABLE, "--json")[1])["rows"]
+    return found["runs"], found["accuracy"]
+
+
+def test_a_table_never_mixes_versions_of_a_users_data(cli):
+    write_grid({"dataset": "own.npz", "method": "logistic", "zeta": 0.7, "seed": [0, 1, 2, 3]})
+    write_data(separation=1)
+    cli(*SWEEP)
+    first = row(cli)
+    assert first == ("4 of 4", approx(0.76, abs=0.05))
+    write_data(separation=20)
+    assert row(cli) == ("0 of 4", None)
+    cli(*SWEEP, "--set", "seed=0,1")
+    assert row(cli) == ("2 of 4", 1)
+    write_data(separation=1)
+    assert row(cli) == first
+
+
+def test_a_spec_follows_its_file_when_that_is_replaced():
+    write_data(separation=1)
+    spec = RunSpec(dataset="own.npz", method="logistic", zeta=0.7)
+    before = run(spec, "store")["test"]["accuracy"]
+    write_data(separation=20)
+    assert before < sweep([spec], "store").records[0]["test"]["accuracy"] == 1
+
+
+def test_a_table_never_mixes_copies_of_our_data(data_folder):
+    specs = expand(dataset="cifar-watermark", method="logistic", seed=[0, 1])
+    trees.cifar(data_folder, "binary")
+    sweep(specs, "store")
+    for i in range(1, 6):
+        shutil.copy(data_folder / "test_batch.bin", data_folder / f"data_batch_{i}.bin")
+    latest = run(specs[0], "store")
+    with pytest.warns(UserWarning, match="2 versions of cifar-watermark; only the one on this"):
+        assert list(Store("store").find(specs)) == [latest]
+
+
+def test_a_folder_moves_with_its_runs(cli):
+    Path("first").mkdir()
+    os.chdir("first")
+    write_data(separation=1)
+    write_grid({"dataset": "own.npz", "method": "my.py:MyLoss", "epochs": 1})
+    cli(*SWEEP)
+    before = row(cli)
+    os.chdir("..")
+    os.chdir(Path("first").rename("another place"))
+    assert row(cli) == before == ("1 of 1", before[1])
+    assert "0 of 1 runs remain" in cli(*SWEEP, "--dry-run")[1]
+    assert cli("repeat", "grid.yaml", "--store", "store", "--tolerance", 0)[0] == 0
+
+
+def test_an_edit_to_code_that_a_method_imports_trains_it_again(cli):
+    write_importing_method()
+    cli(*SWEEP)
+    planned = load_preset("grid.yaml").specs[0]
+    Path("lab/deeper.py").write_text("FACTOR = 2\n")
+    assert row(cli)[0] == "0 of 1"
+    with pytest.raises(ValueError, match="was edited"):
+        run(planned)
+    cli(*SWEEP)
+    assert sorted(r["diagnostics"]["factor"] for r in Store("store").records()) == [1, 2]
+    Path("unrelated.py").write_text("FACTOR = 3\n")
+    assert row(cli)[0] == "1 of 1"
+
+
+def test_a_run_from_before_imports_were_watched_opens_with_a_warning_and_is_trained_again(cli):
+    write_importing_method()
+    record = run(load_preset("grid.yaml").specs[0])
+    del record["spec"]["imports_digest"]
+    Path("store").mkdir()
+    name = f"{spec_key(record['spec'])}-{record['data']['fingerprint']}.json"
+    Path("store", name).write_text(json.dumps(record))
+    _, output, error = cli(*TABLE)
+    assert ("1 of 1" in output, "unwatched-imports" in output, "may have" in error) == (True,) * 3
+    cli(*SWEEP)
+    assert (len(Store("store").records()), cli(*TABLE)[2]) == (2, "")
+
+
+def test_the_table_of_a_users_method_needs_no_torch(cli):
+    write_importing_method()
+    cli(*SWEEP)
+    program = "import sys; sys.modules['torch'] = None; from spurious.cli import main; main()"
+    command = [sys.executable, "-c", program, *TABLE, "--option", "power=1,2"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert ("1 of 1" in result.stdout, "1 of 2 runs are not" in result.stderr) == (True, True)
+
+
+def test_a_frame_has_every_setting_and_pairs_a_tuning_store():
+    specs = expand(dataset="gaussian", method="logistic", m_inv=[1, 4], seed=[0, 1])
+    runs = results.frame(sweep(specs, "store").records)
+    assert set(SETTINGS) <= set(runs.columns)
+    assert runs["m_inv"].tolist() == [1, 4, 1, 4]
+    better = runs.assign(method="better", accuracy=runs["accuracy"] + [0.01, 0.03, 0.03, 0.05])
+    found = results.paired(pd.concat([runs, better]), "better", "logistic")
+    assert found == approx((0.03, 0.03 - 0.1271, 0.03 + 0.1271), abs=1e-4)  # t = 12.71
+
+
+def test_specs_that_differ_have_different_hashes_and_cannot_be_changed():
+    specs = expand(dataset="gaussian", method="group-dro", epochs=[1, 2], momentum=[0.1, 0.2])
+    assert len(set(map(hash, specs))) == 4
+    assert specs[0].model_copy(update={"epochs": 2}).key == specs[2].key
+    with pytest.raises(TypeError):
+        specs[0].options["eta"] = 1
+
+
+def test_a_record_that_lacks_any_part_costs_only_its_own_run(cli):
+    write_grid({"dataset": "gaussian", "method": "erm", "epochs": 1})
+    cli(*SWEEP)
+    (path,) = Path("store").glob("*.json")
+    whole = path.read_text()
+
+    def places(node, above=()):
+        items = node.items() if isinstance(node, dict) else enumerate(node[:1])
+        for key, value in items:
+            if isinstance(node, dict):
+                yield (*above, key)
+            if isinstance(value, dict | list):
+                yield from places(value, (*above, key))
+
+    for *parents, key in places(json.loads(whole)):
+        part = record = json.loads(whole)
+        for parent in parents:
+            part = part[parent]
+        del part[key]
+        path.write_text(json.dumps(record))
+        status, output, error = cli(*TABLE, "--selection", "best-validation")
+        assert status == 0
+        assert ("0 of 1" in output) == ("is damaged" in error)
+
+
+def test_a_read_only_store_is_read_and_a_write_to_it_is_explained(cli):
+    write_grid({"dataset": "gaussian", "method": "logistic"})
+    cli(*SWEEP)
+    mount = "mount --bind store store && mount -o remount,ro,bind store"
+    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if not shutil.which("unshare") or subprocess.run([*unshare, mount]).returncode:
+        pytest.skip("cannot mount a read-only folder here")
+    sweeping = f"{sys.executable} -m spurious sweep grid.yaml --store store"
+    script = f"{mount}; {sweeping}; {sweeping} --set seed=1"
+    result = subprocess.run([*unshare, script], capture_output=True, text=True)
+    assert result.stdout.startswith("All 1 runs are done")
+    assert result.stderr.endswith(
+        "the store store cannot be written to; name another with --store\n"
+    )
+
+
+def test_an_export_replaces_only_an_export(cli):
+    write_grid({"dataset": "gaussian", "method": "logistic"})
+    cli(*SWEEP)
+    words, preset = ("export", "grid.yaml", "--store", "store", "--output"), Path("grid.yaml")
+    before = preset.read_bytes()
+    assert [cli(*words, name)[0] for name in ("runs.gz", "runs.gz", preset, "store")] == [
+        0,
+        0,
+        2,
+        2,
+    ]
+    assert preset.read_bytes() == before
+
+
+def test_empty_groups_are_flagged(cli):
+    label = np.arange(200) % 2
+    np.savez("own.npz", x=label[:, None], label=label, attribute=label)
+    error = cli("run", "--dataset", "own.npz", "--method", "logistic")[2]
+    assert "2 of the 4 groups have no test rows" in error
+
+
+def test_a_dry_run_downloads_no_weights(cli, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_: pytest.fail("a download"))
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    write_grid({"dataset": "mini-mnist-3v5", "method": "logistic", "features": "resnet18"})
+    assert "Not priced" in cli(*SWEEP, "--dry-run")[1]

@@ -1,0 +1,57 @@
+"""A researcher's methods with stages. Tests copy it as staged.py."""
+
+import numpy as np
+
+from spurious.learn import Final, Side
+from spurious.learn.methods.erm import ERM
+
+
+class First(ERM):
+    def __init__(self, boost: float = 1):
+        super().__init__()
+
+
+class Doubting(ERM):
+    """It notes what each stage was shown."""
+
+    reference = First
+    held_out_share = 0.25
+
+    def __init__(self, boost: float = 1):
+        super().__init__()
+        self.boost, self.seen = boost, {}
+
+    def first_stage(self, stage):
+        wrong = [rows.logits.argmax(1) != rows.label for rows in stage.splits]
+        self.seen["first_validation_accuracy"] = float(1 - wrong[1].mean())
+        self.seen["groups_seen"] = sum(rows.group is not None for rows in stage.splits)
+        return [Side(weight=np.where(rows, self.boost, 1)) for rows in wrong]
+
+    def loss(self, output, batch):
+        self.seen["input_width"] = batch.x.shape[1]
+        return super().loss(output, batch)
+
+    def last_stage(self, stage):
+        self.seen["held_out"], self.seen["trained_on"] = len(stage.held_out.x), len(stage.train.x)
+        shown = (stage.train.group, stage.held_out.group, stage.validation)
+        self.seen["groups_seen"] += sum(part is not None for part in shown)
+        layer = stage.network.classifier
+        return Final(stage.with_last_layer(-layer.weight, -layer.bias))
+
+    def diagnostics(self):
+        return self.seen
+
+
+class OneSide(ERM):
+    def first_stage(self, stage):
+        return Side(weight=np.ones(len(stage.train.label)))
+
+
+class ShortSide(ERM):
+    def first_stage(self, stage):
+        return Side(weight=np.ones(3)), Side()
+
+
+class NoFinal(ERM):
+    def last_stage(self, stage):
+        pass
