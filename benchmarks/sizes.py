@@ -74,6 +74,15 @@ def commands() -> dict[str, Any]:
             "spurious --help": (*cli, "--help"),
             "import spurious.theory": ("-c", "import spurious.theory"),
             "spurious table, 30,000 runs": (*cli, "table", _many_runs(folder), "--store", folder),
+            "spurious sweep, 20,000 finished runs": (
+                *cli,
+                "sweep",
+                folder / "grid.yaml",
+                "--store",
+                folder,
+                "--set",
+                "method=erm,group-dro",
+            ),
             "spurious audit, 1,000,000 rows": (*cli, "audit", _many_rows(folder), *columns),
         }
         best = {
@@ -89,8 +98,10 @@ def _many_runs(folder: Path) -> Path:
     grid |= {"zeta": [i / 20 for i in range(10, 20)], "seed": list(range(1000))}
     (path := folder / "grid.yaml").write_text(json.dumps({"grids": [grid]}))
     record = results.stored("separability-cpu")[0]
+    fingerprint = record["data"]["fingerprint"]
     for spec in load_preset(path).specs:
-        Store(folder).path(spec, "0").write_text(json.dumps(record | {"spec": spec.as_dict()}))
+        text = json.dumps(record | {"spec": spec.as_dict()})
+        Store(folder).path(spec, fingerprint).write_text(text)
     return path
 
 

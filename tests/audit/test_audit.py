@@ -223,3 +223,17 @@ def test_the_command_and_the_notebook_agree_and_need_no_torch(cli):
     worst = f"{json.loads(result.stdout)['worst_group_accuracy']:.1%}"
     assert all(worst in Path(name).read_text("utf-8") for name in ("audit-output.ipynb", "r.html"))
     assert "Its columns are" in cli("rerun", "audit", "-p", "file", "table.csv")[2]
+
+
+def test_too_many_rows_are_refused_before_any_is_parsed(monkeypatch):
+    monkeypatch.setattr(table, "MAX_ROWS", 5)
+    monkeypatch.setattr(table.sheets, "delimited", None)
+    with pytest.raises(ValueError, match="more than 5 rows"):
+        audit(written(CLEAN), **NAMES)
+
+
+@pytest.mark.parametrize("flag", ["--report", "--csv"])
+def test_an_output_that_is_a_folder_is_explained(flag, cli):
+    Path("reports").mkdir()
+    Path("p.csv").write_text("label,prediction,attribute\n0,0,0\n1,1,1\n")
+    assert cli("audit", "p.csv", flag, "reports")[2] == "Error: reports is a folder; name a file\n"

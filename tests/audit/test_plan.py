@@ -1,4 +1,5 @@
 import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -153,3 +154,11 @@ def test_the_constant_answer_comes_from_the_development_cases_alone():
     cases = pd.DataFrame({"truth": truth, "development": np.arange(103) < 102, "way": "theory"})
     answers = scores.with_constant(cases).query("way == 'constant'")
     assert answers[["low", "estimate", "high"]].to_numpy().tolist() == [[6, 51, 96]] * 103
+
+
+def test_too_many_values_are_refused_before_they_are_read(cli):
+    np.savez("huge.npz", label=[0, 1], attribute=[0, 1])
+    with zipfile.ZipFile("huge.npz", "a") as archive, archive.open("x.npy", "w") as file:
+        header = {"descr": "|u1", "fortran_order": False, "shape": (10**6, 300)}
+        np.lib.format.write_array_header_1_0(file, header)  # and none of the values
+    assert "more than 250,000,000 values" in cli("plan", "huge.npz", "--target", 0.9)[2]

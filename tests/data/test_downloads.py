@@ -23,6 +23,7 @@ def host(tmp_path):
         "quota": b"<html>Quota exceeded</html>",
         "wrong": gzip.compress(b"other"),
         "cut": content[:5000],
+        "half": content[: len(content) // 2],  # and it says that this is all
     }
 
     class Mirrors(BaseHTTPRequestHandler):
@@ -112,3 +113,16 @@ def test_the_command_fetches_and_lists(host, cli, monkeypatch):
     assert "cifar10: present" in cli("data", "list")[1]
     status, _, error = cli("data", "fetch", "celeba")
     assert (status, "cannot be downloaded" in error) == (2, True)
+
+
+@pytest.mark.parametrize("kind", ["gztar", "tar"])
+def test_half_an_archive_with_no_checksum_is_neither_present_nor_kept(kind, host, tmp_path):
+    trees.waterbirds(tmp_path / "birds")
+    content = trees.pack(tmp_path / "birds", "waterbirds", kind)
+    (folder := tmp_path / "cache/waterbirds").mkdir()
+    (folder / content.name).write_bytes(content.read_bytes()[: content.stat().st_size // 2 + 1])
+    assert SOURCES["waterbirds"].status()[0] == "damaged"
+    (download,) = host.source("half", "good").downloads
+    source = replace(SOURCES["waterbirds"], downloads=(replace(download, md5=None),))
+    source.fetch()
+    assert host.asked == ["half", "good"]

@@ -258,3 +258,10 @@ def test_places_in_the_easy_format_gives_the_same_scenes(data_folder, packed):
     if packed:
         trees.pack(train.parent, "places365standard_easyformat", "tar")
     assert places.PLACES.fingerprint() == expected
+
+
+def test_a_huge_picture_is_called_huge(monkeypatch):
+    trees.save(Path("large.png"), (1, 2, 3))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    with pytest.raises(data.DataError, match="more than 200 pixels"):
+        photos.decoded([Path("large.png")], 8)

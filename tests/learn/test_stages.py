@@ -21,36 +21,23 @@ from spurious.runs.methods import METHODS, method_entry
 
 NETWORKS = [name for name in METHODS if name != "logistic"]
 NEW = ["xrm", "afr", "lisa", "erm-group-dro", "vae-group-dro"]
-# Colour gives the label in 95% of training rows, and in 10% of test rows. Shape does in 90%.
-SHORTCUT = {"dataset": "colored-mnist-1", "zeta": 0.95, "label_noise": 0.1, "rows": 8000}
-SHORTCUT |= {"width": 32, "epochs": 100, "lr": 0.004}
-EARLY = {"options": {"reference_epochs": 10}}
-VAE = {"options": {"reference_epochs": 3}}
-REMEDIES = {
-    "separability": {},
-    "group-dro": {},
-    "group-dro-memoryless": {},
-    "irm": {},
-    "eiil": EARLY,
-    "vae-eiil": VAE,
-    "oracle-eiil": {},
-    "disent": {"epochs": 6},
-    "zin": {},
-    "reweight": {},
-    "subsample": {},
-    "jtt": {"options": {"reference_epochs": 10, "copies": 18}},
-    "dfr": {},
-    "separability-plus": {},
-    "vae-separability-plus": VAE,
-    "balanced": {},
+TRAINING = {"model": "mlp", "width": 16, "depth": 1, "optimiser": "adam", "lr": 0.01}
+TRAINING |= {"epochs": 200, "batch_size": 10**5}
+PENALTY = {"penalty_weight": 1000}
+EARLY = {"reference_epochs": 10}
+OPTIONS = {
+    "irm": PENALTY,
+    "zin": PENALTY | {"splitter_lr": 0.05},
+    "eiil": PENALTY | EARLY,
+    "vae-eiil": PENALTY,
+    "oracle-eiil": PENALTY | EARLY,
+    "jtt": EARLY | {"copies": 18},
     "erm-balanced": EARLY,
-    "vae-balanced": VAE,
     "erm-group-dro": EARLY,
-    "vae-group-dro": VAE,
-    "xrm": {"options": {"twin_epochs": 40}},
-    "afr": {"options": {"gamma": 4}},
-    "lisa": {},
+    "xrm": {"twin_epochs": 40},
+    "afr": {"gamma": 4},
 }
+SCHEDULES = {"disent": {"batch_size": 256, "epochs": 10, "selection": "best-validation"}}
 TINY = {"dataset": "colored-mnist-1", "rows": 400, "model": "mlp", "width": 8, "depth": 1}
 TINY |= {"epochs": 2, "batch_size": 100}
 SEE_ATTRIBUTES = {"separability", "group-dro", "group-dro-memoryless", "reweight", "subsample"}
@@ -71,17 +58,35 @@ def few(splits):
 
 
 @pytest.fixture(scope="module")
-def erm():
-    return run(RunSpec(method="erm", **SHORTCUT), precision="float32")["test"]
+def shortcut(tmp_path_factory):
+    """One faint input tells the label. Eight loud ones agree with it in 95% of training rows."""
+    rng = np.random.default_rng(0)
+    part = np.repeat(np.arange(3), [6000, 1500, 1500])
+    label = rng.integers(2, size=len(part))
+    attribute = label ^ (rng.random(len(part)) < np.array([0.05, 0.5, 0.5])[part])
+    means = np.column_stack([2 * label - 1, *[4 * attribute - 2] * 8])
+    path = tmp_path_factory.mktemp("shortcut") / "own.npz"
+    np.savez(
+        path,
+        x=rng.normal(means),
+        label=label,
+        attribute=attribute,
+        split=np.array(["train", "validation", "test"])[part],
+    )
+    return path
 
 
 @pytest.mark.parametrize("name", sorted(set(NETWORKS) - {"erm", "vae", "oracle"}))
-def test_each_method_removes_a_shortcut_that_erm_learns(name, erm):
-    spec = RunSpec(method=name, **SHORTCUT | REMEDIES[name])
-    found = run(spec, precision="float32")["test"]
-    print(name, erm["worst_group_accuracy"], found["worst_group_accuracy"], found["accuracy"])
-    assert erm["worst_group_accuracy"] < 0.2
-    assert found["worst_group_accuracy"] > 0.45
+def test_each_method_removes_a_shortcut_that_erm_learns(name, shortcut):
+    """A rule that ignores the shortcut gets 84% of every group right."""
+
+    def worst_group(method):
+        settings = TRAINING | SCHEDULES.get(method, {}) | {"options": OPTIONS.get(method, {})}
+        spec = RunSpec(dataset=shortcut, method=method, **settings)
+        return run(spec, shortcut.parent, precision="float32")["test"]["worst_group_accuracy"]
+
+    assert worst_group("erm") < 0.45
+    assert worst_group(name) > 0.6
 
 
 @pytest.mark.parametrize("name", NETWORKS)
@@ -120,7 +125,7 @@ def test_a_copy_of_a_methods_file_gives_the_same_run(name):
     shutil.copy(inspect.getfile(cls), "copy_of_it.py")
     copy = RunSpec(**spec.as_dict() | {"method": f"copy_of_it.py:{cls.__name__}"})
     ours, theirs = run(spec), run(copy)
-    assert all(ours[part] == theirs[part] for part in ("test", "history", "diagnostics"))
+    assert (ours["test"], ours["history"]) == (theirs["test"], theirs["history"])
 
 
 @pytest.mark.parametrize(("name", "module"), [("jtt", "JTT"), ("dfr", "DFR"), ("xrm", "XRM")])

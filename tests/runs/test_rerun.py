@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -142,3 +143,42 @@ def test_the_forecast_is_drawn_over_real_digits(full_data):
     assert result.returncode == 0, result.stderr
     assert float(re.search(r"7 other ratios: ([\d.]+) points", result.stdout)[1]) < 1.5
     assert Path("zeta-sweep-output-1.png").read_bytes().startswith(b"\x89PNG")
+
+
+QUICK = ("rerun", "zeta-sweep", "-p", "dataset", "gaussian", "-p", "seeds", "0")
+
+
+def test_a_rerun_is_quiet_and_uses_this_python_whatever_kernels_are_installed(monkeypatch):
+    Path("kernels/python3").mkdir(parents=True)
+    kernel = {"argv": ["false"], "display_name": "Another environment", "language": "python"}
+    Path("kernels/python3/kernel.json").write_text(json.dumps(kernel))
+    monkeypatch.setenv("JUPYTER_PATH", str(Path.cwd()))
+    monkeypatch.delenv("TQDM_DISABLE")
+    result = execute("spurious", *QUICK)
+    assert (result.returncode, "WARNING" in result.stderr) == (0, False), result.stderr
+    assert "run/s" in result.stderr
+    assert "run/s" not in Path("zeta-sweep-output.ipynb").read_text(encoding="utf-8")
+
+
+def test_a_failed_rerun_keeps_the_last_good_one_and_a_good_one_clears_its_pictures(cli):
+    before = {Path(f"out{end}"): b"good" for end in (".ipynb", "-1.png", "-2.png", "-3.png")}
+    before[Path("out-2024.png")] = b"the user's"
+    for path, content in before.items():
+        path.write_bytes(content)
+    words = (*QUICK, "-p", "zetas", "0.9", "--output", "out.ipynb")
+    status, _, error = cli(*words, "-p", "methods", "erm", "-p", "model", "small-cnn")
+    assert (status, "see out-unfinished.ipynb" in error) == (2, True)
+    assert {path: path.read_bytes() for path in before} == before
+    status, output, _ = cli(*words)
+    written = set(re.findall(r"Wrote (.*)", output))
+    assert {path.name for path in Path().glob("out*")} == {*written, "out-2024.png"}
+    assert (status, "out-3.png" in written) == (0, False)
+
+
+def test_a_notebook_is_copied_out_but_never_over_a_changed_one(cli):
+    assert [cli("notebook", "zeta-sweep")[0] for _ in range(2)] == [0, 0]
+    assert Path("zeta-sweep.ipynb").read_bytes() == NOTEBOOK.read_bytes()
+    Path("zeta-sweep.ipynb").write_text("my edits")
+    assert "is there already" in cli("notebook", "zeta-sweep")[2]
+    assert Path("zeta-sweep.ipynb").read_text() == "my edits"
+    assert "Did you mean audit" in cli("notebook", "audits")[2]

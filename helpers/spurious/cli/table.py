@@ -45,7 +45,7 @@ def table(
     """Show a preset's results beside the paper's."""
     from spurious import formats
     from spurious.runs import Store, methods, results
-    from spurious.runs.results import tables
+    from spurious.runs.results import frames, tables
 
     with methods.declared(Store(store).declarations() if store else {}):
         preset = options.preset(name, method, add_method, setting, option)
@@ -53,7 +53,7 @@ def table(
             records = Store(store).find(preset.specs, outline=not selection)
         else:
             records = iter(results.stored(preset) if results.stored_path(preset).exists() else [])
-        done = results.frame(records, selection)
+        done = (frames.frame if runs else frames.headlines)(records, selection)
         rows = done if runs else tables.summarise(preset, done, selection)
         keys = set(done["key"].tolist())
         absent = [spec for spec in preset.specs if spec.key not in keys]

@@ -91,7 +91,7 @@ def move(network: nn.Module, device: torch.device) -> None:
     """To a device, and into its faster memory layout unless the layers are a user's."""
     network.to(device)
     if not any(isinstance(part, OwnBody) for part in network.modules()):
-        network.to(memory_format=layout(device))  # type: ignore[call-overload]
+        network.to(memory_format=layout(device))
 
 
 def xavier_linear(inputs: int, outputs: int) -> nn.Linear:

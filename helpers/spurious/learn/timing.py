@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import cycle
 from statistics import median
+from typing import Any
 
 import numpy as np
 from torch import nn
@@ -34,34 +35,37 @@ class Stopwatch:
         self.measured: dict[type, tuple[float, float, bool]] = {}
 
     def seconds(self, method: Method, epochs: int) -> float:
-        stopwatch, spent = self, []
-
-        class Rehearsal(Pipeline):
-            def fit(self, method: Method, splits: Splits) -> tuple[nn.Module, Fit]:
-                network = self.network(method, splits.train)
-                move(network, self.hardware.device)
-                spent.append(stopwatch._one_fit(network, method, splits, self.training))
-                return network, Fit()
-
         training = replace(self.pipeline.training, epochs=epochs)
-        rehearsal = Rehearsal(**vars(self.pipeline) | {"training": training, "inference_steps": 0})
+        settings: dict[str, Any] = vars(self.pipeline) | {
+            "training": training,
+            "inference_steps": 0,
+        }
+        rehearsal = _Rehearsal(**settings, measured=self.measured)
         rng, classes = np.random.default_rng(0), self.splits.train.classes
         logits = {
             name: rng.standard_normal((len(split), classes), np.float32)
             for name, split in self.splits._asdict().items()
         }
         rehearsal.fit(method, rehearsal.before_loss(method, self.splits, logits)[0])
-        return sum(spent)
+        return sum(rehearsal.seconds)
 
-    def _one_fit(
-        self, network: nn.Module, method: Method, splits: Splits, training: Training
-    ) -> float:
-        if type(method) not in self.measured:
-            found = measure(network, method, splits, training, self.pipeline.hardware)
-            self.measured[type(method)] = found
-        epoch, look, is_whole = self.measured[type(method)]
-        looks = min(training.epochs, EVALUATIONS) if is_whole else training.epochs
-        return epoch * training.epochs + look * (looks + 1)
+
+@dataclass(frozen=True)
+class _Rehearsal(Pipeline):
+    """In place of each fit, it notes the seconds that the fit would take."""
+
+    measured: dict[type, tuple[float, float, bool]] = field(default_factory=dict)
+    seconds: list[float] = field(default_factory=list)
+
+    def fit(self, method: Method, splits: Splits) -> tuple[nn.Module, Fit]:
+        network, epochs = self.network(method, splits.train), self.training.epochs
+        move(network, self.hardware.device)
+        if (kind := type(method)) not in self.measured:
+            self.measured[kind] = measure(network, method, splits, self.training, self.hardware)
+        epoch, look, is_whole = self.measured[kind]
+        looks = min(epochs, EVALUATIONS) if is_whole else epochs
+        self.seconds.append(epoch * epochs + look * (looks + 1))
+        return network, Fit()
 
 
 def measure(

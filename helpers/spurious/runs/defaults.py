@@ -52,7 +52,7 @@ def defaults_for(dataset: str, method: str, model: str | None) -> dict[str, Any]
         return {**TRAINING, **entry.settings, **special, **base}
     found = TRAINING | {"model": source.model, **dict.fromkeys(("features", "width", "depth"))}
     found |= {**recipe.get("settings", {}), **entry.settings, **special, **base}
-    return _for_model(found, model or found["model"])
+    return _for_model(found, model or str(found["model"]))
 
 
 def _for_model(settings: dict[str, Any], model: str) -> dict[str, Any]:

@@ -72,6 +72,7 @@ class Listing:
         if not (path and (record := read_for(older, path, outline))):
             return None
         warnings.warn(f"{spec}: {UNWATCHED}", stacklevel=3)
+        record.pop("key", None)
         flags = record["flags"] | {"unwatched-imports": UNWATCHED}
         return record | {"spec": spec.as_dict(), "flags": flags}
 
@@ -116,4 +117,6 @@ def read_for(spec: RunSpec, path: str, outline: bool = False) -> Record | None:
             warn_damaged(path)
             return None
         record["spec"] |= {name: settings[name] for name in NAMES}
+    if outline:
+        record["key"] = spec.key  # which saves a table from hashing the spec again
     return record

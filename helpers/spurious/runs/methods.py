@@ -46,7 +46,7 @@ VAE = {
 VAE_SETTINGS = {"model": "vae", "optimiser": "adam", "epochs": 5, "lr": 0.001, "weight_decay": 0.0}
 TWINS = {"twin_epochs": Option(Count, 5), "twin_lr": Option(Positive | None)}
 AFR = {
-    "gamma": Option(NonNegative, 10.0),
+    "gamma": Option(NonNegative, 3.0),
     "pull": Option(NonNegative, 0.0),
     "refit_lr": Option(Positive, 0.01),
     "refit_steps": Option(Count, 500),

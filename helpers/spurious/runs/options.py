@@ -76,7 +76,6 @@ def of_class(cls: Any) -> dict[str, Option]:
     return options
 
 
-@cache
 def _kind(annotation: Any) -> type | None:
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is Annotated:

@@ -68,7 +68,7 @@ class RunSpec(BaseModel):
     momentum: Annotated[float, Field(ge=0, lt=1)] | None = None
     weight_decay: NonNegative | None = None
     selection: Literal["last", "best-validation", "best-validation-worst-group"] | None = None
-    options: Annotated[dict[str, Any], AfterValidator(lambda v: frozendict(v))] = frozendict()
+    options: Annotated[Mapping[str, Any], AfterValidator(lambda v: frozendict(v))] = frozendict()
 
     # Hashes of a user's files: a method, the modules that it imports, and a network with its own.
     method_digest: str | None = None
@@ -177,7 +177,7 @@ class RunSpec(BaseModel):
         """The names, the ratio, the seed, and whatever else is not at its default."""
         usual = defaults_for(self.dataset, self.method, self.model)
         usual |= usual.pop("options") | {"zeta": None, "seed": None}
-        own = self.as_dict() | self.options
+        own = self.as_dict() | dict(self.options)
         changed = (f"{k}={parsing.text(v)}" for k, v in own.items() if usual.get(k, v) != v)
         return " ".join([*(own_code.short_name(getattr(self, name)) for name in NAMES), *changed])
 

@@ -13,15 +13,16 @@ from spurious.parsing import Count, NonNegative, Positive
 class AFR(ERM):
     """Plain training on four fifths of the rows, and then more steps of the last layer alone.
 
-    Those steps use the other fifth, and weigh most the rows that the network gets wrong. ``pull``
-    holds the layer near where it started.
+    Those steps use the other fifth, and weigh most the rows that the network gets wrong. A sure
+    error weighs exp(``gamma``) times a sure hit, so the default of 3 suits a ratio near 0.95, and
+    a far larger one reverses the shortcut. ``pull`` holds the layer near where it started.
     """
 
     held_out_share = 0.2
 
     def __init__(
         self,
-        gamma: NonNegative = 10.0,
+        gamma: NonNegative = 3.0,
         pull: NonNegative = 0.0,
         refit_lr: Positive = 0.01,
         refit_steps: Count = 500,

@@ -134,9 +134,12 @@ def _specs(
 
 
 def read_names(namespace: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    """The parameters, once we know that papermill was given no others."""
+    """The parameters, once we know that papermill was given no others.
+
+    A copy of an older notebook lacks the newer ones.
+    """
     parsing.check_names("parameter", _injected(namespace), names)
-    return {name: _none_if_blank(namespace[name]) for name in names}
+    return {name: _none_if_blank(namespace.get(name)) for name in names}
 
 
 def _options(value: Any) -> dict[str, list[Any]]:

@@ -24,6 +24,7 @@ DIAGNOSTICS = [
 ]
 # The options that also get a column of their own.
 OPTIONS = ["classifier_weight", "spurious_dims", "reference_epochs"]
+HEADLINE = ["key", "model", "zeta", "seed", "accuracy", "worst_group_accuracy", "flags"]
 COLUMNS = [
     "dataset",
     "model",
@@ -63,17 +64,41 @@ def frame(records: Iterable[Record], selection: str | None = None) -> pd.DataFra
     return pd.DataFrame([_row(record, selection) for record in records], columns=COLUMNS)
 
 
+def headlines(records: Iterable[Record], selection: str | None = None) -> pd.DataFrame:
+    """The few columns of ``frame`` that a summary needs, in less time."""
+    parsing.check_names("selection rule", [selection] if selection else [], RULES)
+    return pd.DataFrame([_headline(record, selection) for record in records], columns=HEADLINE)
+
+
 def apart(runs: pd.DataFrame) -> pd.DataFrame:
     """Add its options to the name of a method that was run with several."""
     varied = runs.groupby("method")["options"].transform("nunique") > 1
     return runs.assign(method=runs["method"].mask(varied, runs["method"] + " " + runs["options"]))
 
 
+def _result(record: Record, selection: str | None) -> dict[str, Any]:
+    """The record itself, or the epoch that another rule picks from its history."""
+    return select(record["history"], selection) if selection and record["history"] else record
+
+
+def _headline(record: Record, selection: str | None) -> dict[str, Any]:
+    spec, test = record["spec"], _result(record, selection)["test"]
+    return {
+        "key": record.get("key") or record_key(record),
+        "model": record.get("network") or short_name(spec["model"]),
+        "zeta": spec["zeta"],
+        "seed": spec["seed"],
+        "accuracy": test["accuracy"],
+        "worst_group_accuracy": test["worst_group_accuracy"],
+        "flags": " ".join(record["flags"] | derived_flags(record)),
+    }
+
+
 def _row(record: Record, selection: str | None) -> dict[str, Any]:
-    spec, result = record["spec"], record
+    spec, result = record["spec"], _result(record, selection)
     groups = [group["accuracy"] for group in record["test"]["groups"]]
-    if selection and record["history"]:
-        spec, result = spec | {"selection": selection}, select(record["history"], selection)
+    if result is not record:
+        spec = spec | {"selection": selection}
         groups = result["test"].get("groups", [None] * len(groups))
     agreeing = record["data"].get("agreeing")
     if agreeing is None:  # attribute i goes with class i
@@ -85,10 +110,8 @@ def _row(record: Record, selection: str | None) -> dict[str, Any]:
         **{name: spec["options"].get(name) for name in OPTIONS},
         "dataset": short_name(spec["dataset"]),
         "method": short_name(spec["method"]),
-        "model": record.get("network") or short_name(spec["model"]),
+        **_headline(record, selection),
         "options": " ".join(f"{k}={parsing.text(v)}" for k, v in spec["options"].items()),
-        "accuracy": result["test"]["accuracy"],
-        "worst_group_accuracy": result["test"]["worst_group_accuracy"],
         "majority_accuracy": _mean([groups[i] for i in agreeing]),
         "minority_accuracy": _mean([value for i, value in enumerate(groups) if i not in agreeing]),
         "validation_accuracy": result["validation"]["accuracy"],
@@ -98,9 +121,7 @@ def _row(record: Record, selection: str | None) -> dict[str, Any]:
         "test_rows": sum(record["data"]["counts"]["test"]),
         "epoch": result["epoch"],
         **{name: record["diagnostics"].get(name) for name in DIAGNOSTICS},
-        "flags": " ".join(record["flags"] | derived_flags(record)),
         "seconds": record["seconds"],
-        "key": record_key(record),
     }
 
 

@@ -11,12 +11,11 @@ import pandas as pd
 from spurious.own_code import short_name
 from spurious.runs.record import Record, record_key
 from spurious.runs.results import published
-from spurious.runs.results.frames import frame
+from spurious.runs.results.frames import HEADLINE, headlines
 from spurious.runs.spec import NAMES, SETTINGS, RunSpec
 from spurious.runs.sweeps.grids import Preset
 
 _cell_of = attrgetter(*(name for name in SETTINGS if name not in ("zeta", "seed")))
-_USED = ["key", "model", "zeta", "seed", "accuracy", "worst_group_accuracy", "flags"]
 _FIGURES = ("accuracy", "sd_seeds", "sd_zetas", "worst_group")
 
 
@@ -28,12 +27,12 @@ def summary(
     ``sd_seeds`` is the spread of each seed's mean over the ratios, and ``sd_zetas`` that of each
     ratio's mean over the seeds. ``paper`` is what the paper prints for its own schedule.
     """
-    return summarise(preset, frame(records, selection), selection)
+    return summarise(preset, headlines(records, selection), selection)
 
 
 def summarise(preset: Preset, runs: pd.DataFrame, selection: str | None = None) -> pd.DataFrame:
     """The ``summary`` of a frame of runs."""
-    by_key = {row.key: row for row in runs[_USED].itertuples()}
+    by_key = {row.key: row for row in runs[HEADLINE].astype(object).itertuples()}
     rows = []
     for names, specs in _cells(preset):
         spec, done = specs[0], list(filter(None, (by_key.get(s.key) for s in specs)))
