@@ -21,6 +21,7 @@ html:
 
 sphinx:
   recursive_update: true
+  extra_extensions: [sphinx.ext.autodoc]
   local_extensions:
     offline: book/_ext
     fresh: book/_ext
@@ -34,6 +35,13 @@ sphinx:
     nb_code_prompt_show: "Show the code"
     nb_code_prompt_hide: "Hide the code"
     myst_heading_anchors: 3
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    autodoc_inherit_docstrings: false
+    autodoc_preserve_defaults: true
+    autodoc_default_options: {no-value: true, exclude-members: "model_config, model_copy"}
+    add_module_names: false
+    toc_object_entries: false
     bibtex_reference_style: author_year
     mathjax_path: mathjax/tex-chtml-full.js
     html_static_path: [book/_static]

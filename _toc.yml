@@ -42,5 +42,6 @@ parts:
       - file: book/data
       - file: book/performance
       - file: book/reference
+      - file: book/api
       - file: book/contributing
       - file: book/bibliography

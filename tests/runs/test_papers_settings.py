@@ -31,9 +31,12 @@ def test_naming_a_default_gives_the_same_run():
         (RESNET | {"weights": "torchvision", "pretrained": "false"}, "only with a pretrained"),
         (RESNET | {"weights": "torchvision", "model": "mlp"}, "only with a pretrained"),
         (RESNET | {"weights": "torchvision", "model": "small-cnn"}, "weights is not used"),
-        (RESNET | {"weights": "torchvision", "pretrained": "perhaps"}, "pretrained is 'perhaps'"),
+        (
+            RESNET | {"weights": "torchvision", "pretrained": "perhaps"},
+            "pretrained must be true or false",
+        ),
         (RESNET | {"weights": "timm", "model": "vgg16"}, "Choose from torchvision"),
-        (VAE | {"options": {"decoder": "gauss"}}, "Did you mean gaussian"),
+        (VAE | {"options": {"decoder": "gauss"}}, "should be 'bernoulli' or 'gaussian'"),
     ],
 )
 def test_a_setting_that_cannot_be_followed_is_refused(settings, cause):

@@ -19,7 +19,7 @@ def test_overrides_go_to_the_runs_that_use_them():
     changes = Overrides(settings={"seed": ["7"], "epochs": ["3"]}, options={"eta": ["0.1", "1"]})
     specs = load_preset("smoke", changes).specs
     assert {(s.seed, s.epochs) for s in specs} == {(7, None), (7, 3)}
-    assert len(specs) == len(load_preset("smoke").specs) + 4
+    assert len(specs) == len(load_preset("smoke").specs) + 7
     assert {s.options["reference_epochs"] for s in specs if s.method == "eiil"} == {2}
 
 

@@ -25,7 +25,8 @@ def shown_groups(report: Report, limit: int = SHOWN) -> list[Report]:
 
 def group_rows(report: Report) -> list[dict[str, str]]:
     heading = " & ".join(report["attributes"])
-    heading += " " * (heading in ("label", "rows", "accuracy"))
+    if heading in ("label", "rows", "accuracy"):
+        heading += " "  # so that it does not replace our column of that name
     return [
         {
             "label": g["label"],
@@ -33,13 +34,14 @@ def group_rows(report: Report) -> list[dict[str, str]]:
             "rows": f"{g['count']:,}",
             "accuracy": f"{g['accuracy']:.1%}" if g["count"] else "",
             "95% interval": f"{g['low']:.1%} to {g['high']:.1%}" if g["count"] else "",
-            "": "too small to judge" * summary.is_small(g),
+            "": "too small to judge" if summary.is_small(g) else "",
         }
         for g in shown_groups(report)
     ]
 
 
 def as_text(report: Report) -> str:
+    """An audit as the command prints it."""
     lines = [render(pd.DataFrame(group_rows(report)), "text")]
     if len(report["groups"]) > SHOWN:
         lines.append(
@@ -52,12 +54,14 @@ def as_text(report: Report) -> str:
     for title, part in parts.items():
         lines += [
             "",
-            *[title] * bool(title),
+            *([title] if title else []),
             *(f"{value:6.1%}  {name}" for name, value in summary.headline(part)),
         ]
     remarks = [*report["notes"], *(f"Warning: {text}" for text in report["warnings"])]
     return re.sub(
-        r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", "\n".join([*lines, *[""] * bool(remarks), *remarks])
+        r"[\x00-\x09\x0b-\x1f\x7f-\x9f]",
+        "?",
+        "\n".join([*lines, *([""] if remarks else []), *remarks]),
     )
 
 

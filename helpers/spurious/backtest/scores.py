@@ -20,6 +20,7 @@ BEYOND = 0.03  # an unreachable target is this far above the accuracy at balance
 
 
 def stored() -> list[dict[str, Any]]:
+    """The book's trials."""
     return json.loads(gzip.decompress(STORED.read_bytes()))["records"]
 
 

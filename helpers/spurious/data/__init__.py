@@ -7,12 +7,14 @@ shortcut, and ``catalog`` gives each result its name. ``own`` reads a user's fil
 from spurious.data.catalog import dataset, load, own_path, present_fingerprints
 from spurious.data.definition import Dataset
 from spurious.data.grouped import GroupedData, Side, Splits
+from spurious.data.shortcut import Images
 from spurious.files import DataError, MissingData
 
 __all__ = [
     "DataError",
     "Dataset",
     "GroupedData",
+    "Images",
     "MissingData",
     "Side",
     "Splits",

@@ -8,6 +8,9 @@ from torch import Tensor
 
 from spurious.data import GroupedData
 from spurious.learn.hardware import layout
+from spurious.learn.side import describe, side_information
+
+__all__ = ["DeviceData", "describe", "epoch_order", "side_information"]
 
 
 class DeviceData:

@@ -5,9 +5,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from spurious.files import DataError, MissingData, atomic, cache_folder, fault
+from spurious.files import DataError, MissingData, atomic, cache_folder, fault, is_offline
 
-__all__ = ["DataError", "MissingData", "atomic", "cache_folder", "fault", "find", "user_folder"]
+__all__ = [
+    "DataError",
+    "MissingData",
+    "atomic",
+    "cache_folder",
+    "fault",
+    "find",
+    "is_offline",
+    "user_folder",
+]
 
 DEPTH = 4
 # Folders of pictures can be found but are not searched: they hold up to a million files.
