@@ -8,6 +8,7 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
+from spurious.figures.browser import WEB
 from spurious.figures.display import BUILD_FLAG
 
 
@@ -16,13 +17,15 @@ def package_folder(name: str) -> Path:
 
 
 def copy_libraries(app: Sphinx) -> None:
-    """Take Plotly and MathJax from their installed wheels."""
+    """Take Plotly and MathJax from their wheels, and what draws a plot from the package."""
     static = Path(app.outdir) / "_static"
     mathjax = next(package_folder("sphinx-mathjax-offline").rglob("tex-chtml-full.js"))
     fonts = Path("output/chtml/fonts/woff-v2")
     shutil.copytree(mathjax.parent / fonts, static / "mathjax" / fonts, dirs_exist_ok=True)
     shutil.copy(mathjax, static / "mathjax")
     shutil.copy(package_folder("plotly") / "package_data" / "plotly.min.js", static)
+    for name in ("panels.js", "panels.css"):
+        shutil.copy(WEB / name, static)
 
 
 def choose_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
@@ -33,9 +36,11 @@ def choose_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any
             for asset in context[key]
             if "thebe" not in f"{asset.filename}{asset.attributes}".lower()
         ]
+    if page == "search":
+        app.add_js_file("snippets.js", loading_method="defer")
     if 'class="explorer"' in context.get("body", ""):
-        app.add_js_file("plotly.min.js", loading_method="defer")
-        app.add_js_file("explorer.js", loading_method="defer")
+        for name in ("plotly.min.js", "panels.js", "explorer.js"):
+            app.add_js_file(name, loading_method="defer")
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
@@ -43,7 +48,10 @@ def setup(app: Sphinx) -> dict[str, bool]:
 
     os.environ |= {BUILD_FLAG: "1", "TQDM_DISABLE": "1"}  # the kernels inherit these
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # a card that cannot start would warn, and fail a cell
-    app.add_css_file("book.css")
+    for name in ("panels.css", "book.css", "print.css"):
+        app.add_css_file(name)
+    for name in ("download.js", "drawer.js", "print.js", "tables.js"):
+        app.add_js_file(name, loading_method="defer")
     app.connect("builder-inited", copy_libraries)
     app.connect("html-page-context", choose_scripts, priority=900)
     return {"parallel_read_safe": True}

@@ -2,6 +2,7 @@ import json
 import re
 from base64 import b64decode
 
+import ipywidgets
 import numpy as np
 import pytest
 
@@ -43,40 +44,113 @@ def everything(level):
     )
 
 
+def decode(array):
+    return np.frombuffer(b64decode(array["bdata"]), "<f4")
+
+
 @pytest.fixture
 def building(monkeypatch):
     monkeypatch.setenv(BUILD_FLAG, "1")
 
 
+def shown(figure):
+    """What a figure under a kernel has sent to the browser."""
+    return json.loads(figure.panels.content)
+
+
 def test_under_a_kernel_a_slider_calls_the_function():
-    slider, row, _ = explore(curve, slope=Slider([1, 2, 3], 2)).children
-    slider.value = 3
-    (panel,) = row.children
-    np.testing.assert_allclose(panel.figure.data[0].y, 3 * X)
-    assert panel.note.value == "slope 3"
+    figure = explore(curve, slope=Slider([1, 2, 3], 2))
+    figure.children[0].value = 3
+    (panel,) = shown(figure)
+    np.testing.assert_allclose(decode(panel["data"][0]["y"]), 3 * X, rtol=1e-6)
+    assert (panel["note"], figure.children[0].box.value) == ("slope 3", "3")
 
 
 def test_under_a_kernel_every_mark_draws_and_marks_may_come_and_go():
-    slider, row, _ = explore(everything, level=Slider([0, 1, 2], 0)).children
-    figure = row.children[0].figure
-    for slider.value, guides in ((1, [True]), (0, [False]), (2, [])):
-        assert [shape.visible for shape in figure.layout.shapes] == guides
-        assert figure.data[0].z[0][0] == len(figure.data[2].x) == slider.value
+    figure = explore(everything, level=Slider([0, 1, 2], 0))
+    for level, guides in ((1, [True]), (0, [False]), (2, [])):
+        figure.children[0].slider.value = level
+        (panel,) = shown(figure)
+        assert [shape["visible"] for shape in panel["layout"]["shapes"]] == guides
+        assert decode(panel["data"][0]["z"])[0] == len(decode(panel["data"][2]["x"])) == level
+
+
+@pytest.mark.parametrize(
+    ("typed", "values", "note"),
+    [
+        ("2.5", [1, 2, 2.5, 3], "slope 2.5"),
+        (" −4 ", [-4, 1, 2, 3], "slope -4"),
+        ("3.0", [1, 2, 3], "slope 3"),
+        ("0.9999999", [0.9999999, 1, 2, 3], "slope 0.9999999"),
+    ],
+)
+def test_a_typed_number_joins_the_slider(typed, values, note):
+    figure = explore(curve, slope=Slider([1, 2, 3], 2))
+    control = figure.children[0]
+    control.box.value = typed
+    assert [value for _, value in control.slider.options] == values
+    assert shown(figure)[0]["note"] == note == f"slope {control.box.value}"
+    assert control.slider.value == control.value
+
+
+@pytest.mark.parametrize("typed", ["0,5", "", "nan", "<b>"])
+def test_text_that_is_no_number_changes_nothing_and_says_so(typed):
+    figure = explore(curve, slope=Slider([1, 2, 3], 2))
+    control = figure.children[0]
+    control.box.value = typed
+    assert (shown(figure)[0]["note"], control.box.value) == ("slope 2", "2")
+    assert "is not a number" in control.complaint.value and "<b>" not in control.complaint.value
+
+
+def test_a_function_that_fails_shows_its_error_in_place_of_the_figure():
+    figure = explore(lambda slope: curve({1: 1, 3: 3}[slope]), slope=Slider([1, 2, 3], 1))
+    figure.children[0].value = 2
+    assert shown(figure) == [] and "KeyError: 2" in figure.error.value
+    figure.children[0].value = 3
+    assert shown(figure)[0]["note"] == "slope 3" and figure.error.value == ""
+
+
+def test_a_start_is_never_replaced():
+    for values, start, expected in (
+        ([1, 2, 4], 3, [1, 2, 3, 4]),
+        ([4, 2, 1], 3, [4, 3, 2, 1]),
+        (np.arange(0.1, 0.35, 0.1), 0.3, [0.1, 0.2, 0.3]),
+    ):
+        slider = Slider(values, start)
+        assert slider.values == pytest.approx(expected)
+        assert slider.values[slider.start] == pytest.approx(start)
+    with pytest.raises(ValueError, match="'c' is not among"):
+        Slider(["a", "b"], "c")
+
+
+def test_a_choice_between_names_is_a_row_of_readable_buttons():
+    buttons = explore(lambda name: curve(1), name=["minority_recall", "m_inv"]).children[0]
+    assert isinstance(buttons, ipywidgets.ToggleButtons)
+    assert buttons.options == (("minority recall", "minority_recall"), ("m_inv", "m_inv"))
+
+
+def test_a_saved_figure_has_a_picture_and_a_description():
+    bundle = explore(curve, slope=Slider([1, 2, 3], 3))._repr_mimebundle_()
+    assert b64decode(bundle["image/png"]).startswith(b"\x89PNG")
+    assert bundle["text/plain"].startswith("Plot of y against x. a line from 3 at 1 to 6 at 2.")
+
+
+def test_a_source_that_ends_in_a_full_stop_gets_no_second():
+    assert "et al.</strong>" in table([{"a": 1}], source="Creager et al.")._repr_html_()
 
 
 def test_in_a_build_each_array_is_stored_once(building):
     page = explore(curve, slope=range(2, 12), offset=[0, 0.5])._repr_html_()
     pool = json.loads(re.search(r'application/json">(.*)</script>', page)[1])["pool"]
-    arrays = [np.frombuffer(b64decode(entry["bdata"]), "<f4") for entry in pool if "bdata" in entry]
+    arrays = [decode(entry) for entry in pool if "bdata" in entry]
     assert len(arrays) == 2 + 20
     np.testing.assert_allclose(arrays[-1], 11 * X + 0.5, rtol=1e-6)
 
 
 def test_in_a_build_every_mark_has_a_still_image(building):
-    assert (
-        '<noscript><img alt="All marks" src="data:image/png'
-        in explore(everything, level=[0, 1], caption="All marks")._repr_html_()
-    )
+    page = explore(everything, level=[0, 1])._repr_html_()
+    words = "Plot of m_inv against ζ. z: colours from 0 to 1."
+    assert f'<noscript><img alt="{words}" src="data:image/png' in page
 
 
 def test_a_figure_that_is_too_large_is_refused(building, monkeypatch):

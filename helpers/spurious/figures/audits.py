@@ -32,7 +32,7 @@ def group_plot(report: dict[str, Any], note: str = "") -> Plot:
     return Plot(
         Guide(y=report["accuracy"], label="overall"),
         *marks,
-        x=Axis("group, in the table's order", (0.5, len(groups) + 0.5)),
+        x=Axis("group, in the table's order", (0.5, len(groups) + 0.5), whole=True),
         y=Axis("accuracy", (-0.03, 1.03), percent=True),
         note=note,
     )

@@ -1,23 +1,48 @@
 """A plot as Plotly's data and layout, for JupyterLab and for the static site alike."""
 
+from base64 import b64encode
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
+from spurious.figures.alternative import describe
 from spurious.figures.marks import Axis, Band, Guide, Heatmap, Line, Plot, Points
-from spurious.figures.style import GREY, style
+from spurious.figures.series import Series, series_of
+from spurious.figures.style import GREY
 from spurious.figures.text import to_html
 
 HEIGHT = 370
+WEB = Path(__file__).parent / "web"  # the scripts and styles that draw a panel
 _CLEAR, _GRID = "rgba(0,0,0,0)", "rgba(138,143,152,0.22)"
 
 
+def panel(plot: Plot) -> dict[str, Any]:
+    """What ``web/panels.js`` draws. Its arrays become JSON through ``typed_array``."""
+    words = {"title": to_html(plot.title), "note": to_html(plot.note)}
+    return plotly_figure(plot) | words | {"description": describe(plot)}
+
+
+def typed_array(values: np.ndarray | np.generic) -> Any:
+    """An array in the compact form that Plotly reads."""
+    if isinstance(values, np.generic):
+        return values.item()
+    data = b64encode(values.astype("<f4").tobytes()).decode()
+    return {"dtype": "f4", "bdata": data, "shape": ",".join(map(str, values.shape))}
+
+
 def plotly_figure(plot: Plot) -> dict[str, Any]:
-    guides = [mark for mark in plot.marks if isinstance(mark, Guide)]
+    traces, shapes = [], []
+    for mark, series in zip(plot.marks, series_of(plot.marks), strict=True):
+        if isinstance(mark, Guide):
+            shapes.append(_shape(mark, series, plot))
+        else:
+            traces.append(_trace(mark, series, plot))
     layout = {
-        "xaxis": _axis(plot.x),
-        "yaxis": _axis(plot.y),
-        "shapes": [_shape(guide, plot) for guide in guides],
+        "xaxis": _axis(plot.x, [trace["x"] for trace in traces]),
+        "yaxis": _axis(plot.y, [trace["y"] for trace in traces]),
+        "shapes": shapes,
         "height": HEIGHT,
         "margin": {"l": 10, "r": 14, "t": 8, "b": 10},
         "paper_bgcolor": _CLEAR,
@@ -31,15 +56,15 @@ def plotly_figure(plot: Plot) -> dict[str, Any]:
             "y": 1.01,
             "yanchor": "bottom",
             "font": {"size": 12},
+            "traceorder": "normal",
         },
     }
-    traces = [_trace(mark, plot) for mark in plot.marks if not isinstance(mark, Guide)]
     return {"data": traces, "layout": layout}
 
 
-def _axis(axis: Axis) -> dict[str, Any]:
+def _axis(axis: Axis, values: list[np.ndarray]) -> dict[str, Any]:
     result: dict[str, Any] = {
-        "title": {"text": to_html(axis.label), "standoff": 6},
+        "title": {"text": to_html(axis.label), "standoff": 6, "font": {"size": 13}},
         "type": "linear" if axis.scale == "linear" else "log",
         "gridcolor": _GRID,
         "linecolor": GREY,
@@ -58,6 +83,8 @@ def _axis(axis: Axis) -> dict[str, Any]:
         result |= {"tickvals": list(axis.ticks()), "ticktext": list(axis.ticks().values())}
     if axis.scale == "log":
         result |= _log_ticks(axis)
+    if axis.scale == "linear" and axis.whole:
+        result |= _whole_ticks(np.concatenate([axis.range or [], *values]))
     if axis.percent:
         result["tickformat"] = ".4~%"
     return result
@@ -71,12 +98,37 @@ def _log_ticks(axis: Axis) -> dict[str, Any]:
     return {"tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
 
 
-def _trace(mark: Line | Points | Band | Heatmap, plot: Plot) -> dict[str, Any]:
+def _whole_ticks(values: np.ndarray) -> dict[str, Any]:
+    if not (values := values[np.isfinite(values)]).size:
+        return {}
+    locator = MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    ticks = locator.tick_values(values.min(), values.max())
+    return {"tickvals": sorted({round(tick) for tick in ticks})}
+
+
+def _read_out(mark: Line | Points | Heatmap, name: str, plot: Plot) -> dict[str, Any]:
+    """What the pointer shows. Plotly knows only 1 − ζ of a zeta axis, so it is handed ζ as text."""
+    lines = ["<b>%{fullData.name}</b>"] if name else []
+    x, y = np.atleast_1d(mark.x), np.atleast_1d(mark.y)
+    if isinstance(mark, Heatmap):
+        lines = ["<b>%{fullData.name}</b> = %{z:.3g}"]
+        x, y = np.meshgrid(x, y)
+    result = {}
+    for letter, axis, values, spare in (("x", plot.x, x, "customdata"), ("y", plot.y, y, "text")):
+        field = letter
+        if axis.scale == "zeta":
+            field = spare
+            result[field] = np.vectorize(axis.text, [object])(values.astype(float)).tolist()
+        lines.append(f"%{{{letter}axis.title.text}} = %{{{field}}}")
+    return result | {"hovertemplate": "<br>".join(lines) + "<extra></extra>"}
+
+
+def _trace(mark: Line | Points | Band | Heatmap, series: Series, plot: Plot) -> dict[str, Any]:
     x = plot.x.place(mark.x)
-    hover = f"{'1 − ζ = ' * (plot.x.scale == 'zeta')}%{{x}}, %{{y}}"
     if isinstance(mark, Heatmap):
         return {
             "type": "heatmap",
+            "name": to_html(series.name),
             "x": x,
             "y": plot.y.place(mark.y),
             "z": np.asarray(mark.z, dtype=float),
@@ -84,16 +136,22 @@ def _trace(mark: Line | Points | Band | Heatmap, plot: Plot) -> dict[str, Any]:
             "zmax": mark.range[1],
             "colorscale": "Viridis",
             "colorbar": {"title": {"text": to_html(mark.label), "side": "right"}, "thickness": 12},
-            "hovertemplate": hover + ": %{z:.3g}<extra></extra>",
+            **_read_out(mark, series.name, plot),
         }
-    colour, dash, symbol = style(mark.role)
-    trace = {"type": "scatter", "name": to_html(mark.label), "showlegend": bool(mark.label), "x": x}
+    colour, dash, symbol = series.style
+    trace = {
+        "type": "scatter",
+        "name": to_html(series.name),
+        "legendgroup": f"{series.role}: {series.name}",  # a click hides the whole series
+        "showlegend": bool(mark.label),
+        "x": x,
+    }
     if isinstance(mark, Band):
         edge = np.append(plot.y.place(mark.low), plot.y.place(mark.high)[::-1])
         area = {"fill": "toself", "fillcolor": colour, "opacity": 0.2, "hoverinfo": "skip"}
         return trace | area | {"x": np.append(x, x[::-1]), "y": edge, "mode": "none"}
     y = plot.y.place(mark.y)
-    trace |= {"y": y, "hovertemplate": hover}
+    trace |= {"y": y, **_read_out(mark, series.name, plot)}
     if isinstance(mark, Line):
         return trace | {
             "mode": "lines",
@@ -107,10 +165,10 @@ def _trace(mark: Line | Points | Band | Heatmap, plot: Plot) -> dict[str, Any]:
     return trace | {"mode": "markers", "marker": marker | outline}
 
 
-def _shape(guide: Guide, plot: Plot) -> dict[str, Any]:
+def _shape(guide: Guide, series: Series, plot: Plot) -> dict[str, Any]:
     along, across = ("x", "y") if guide.x is not None else ("y", "x")
     at = float(getattr(plot, along).place(getattr(guide, along))[0])
-    colour, dash, _ = style(guide.role)
+    colour, dash, _ = series.style
     return {
         "type": "line",
         "visible": bool(np.isfinite(at)),

@@ -24,7 +24,7 @@ def strips(rows: Mapping[str, np.ndarray], caption: str) -> Still:
         axes.imshow((strip @ TWO_COLOURS if strip.shape[2] == 2 else strip).clip(0, 1))
         axes.set(xticks=[], yticks=[], frame_on=False)
         axes.set_title(to_mathtext(title), fontsize=13, loc="left")
-    return Still(figure, caption)
+    return Still(figure, caption, description=f"Rows of coloured digits: {'; '.join(rows)}.")
 
 
 def latent_space(parts: Mapping[str, np.ndarray], data: GroupedData, caption: str) -> Still:
@@ -39,4 +39,8 @@ def latent_space(parts: Mapping[str, np.ndarray], data: GroupedData, caption: st
         for axes, view in ((left, "colour"), (right, "digit")):
             axes.set(xticks=[], yticks=[])
             axes.set_title(to_mathtext(f"{name}, by {view}"), fontsize=13)
-    return Still(figure, caption)
+    description = (
+        f"Scatter plots of {' and '.join(parts)}. Each is shown twice: with its points painted by "
+        "the picture's colour, and marked by its digit."
+    )
+    return Still(figure, caption, description=description)

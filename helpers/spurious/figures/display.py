@@ -1,6 +1,5 @@
 """Show plots in the form that suits where the notebook runs."""
 
-import html
 import os
 from base64 import b64encode
 from collections.abc import Callable, Iterable
@@ -12,32 +11,35 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from spurious.figures import static
+from spurious.figures.alternative import describe
 from spurious.figures.marks import Plot, panels
-from spurious.figures.sliders import Slider, named
+from spurious.figures.sliders import Slider, at_start, named
 from spurious.figures.still import matplotlib_figure, png
-from spurious.figures.text import Shown, caption_html
+from spurious.figures.text import Shown, caption_html, image_html
 
 BUILD_FLAG = "SPURIOUS_BOOK_BUILD"
 
 
 @dataclass(frozen=True, repr=False)
 class Still:
-    """A picture with its caption. ``figure`` is matplotlib's, to restyle or to save."""
+    """A picture with its caption. ``figure`` is matplotlib's, to restyle or to save.
+
+    ``description`` says what it shows, for a reader who cannot see it.
+    """
 
     figure: Figure
     caption: str
     source: str = "Computed here"
+    description: str = ""
 
     def _ipython_display_(self) -> None:
-        image, caption = (
-            b64encode(png(self.figure)).decode(),
-            caption_html(self.caption, self.source),
-        )
-        picture = {"image/png": image, "text/plain": "<Figure>"}
+        image, words = png(self.figure), self.description or self.caption
         if os.environ.get(BUILD_FLAG):
-            alt = html.escape(self.caption)
-            picture = {"text/html": f'<img alt="{alt}" src="data:image/png;base64,{image}">'}
-        display(picture, raw=True)
+            display({"text/html": image_html(image, words)}, raw=True)
+        else:
+            picture = {"image/png": b64encode(image).decode(), "text/plain": words}
+            display(picture, raw=True, metadata={"image/png": {"alt": words}})
+        caption = caption_html(self.caption, self.source)
         display(Shown(self.caption, f'<p class="spurious-caption">{caption}</p>'))
 
 
@@ -45,7 +47,7 @@ def show(*plots: Plot, caption: str = "", source: str = "Computed here") -> Show
     """Plots with no sliders: drawn by the browser in the book, and by matplotlib elsewhere."""
     if os.environ.get(BUILD_FLAG):
         return Shown(caption, static.page_fragment(lambda: plots, {}, caption, source))
-    return Still(matplotlib_figure(panels(plots)), caption, source)
+    return Still(matplotlib_figure(panels(plots)), caption, source, " ".join(map(describe, plots)))
 
 
 def explore(
@@ -58,8 +60,8 @@ def explore(
 ) -> Any:
     """Put a slider on each named argument of ``function``, which returns a ``Plot`` or several.
 
-    Under a kernel this returns ipywidgets. In a book build it returns plain range inputs with the
-    data for every position, up to 2,000 positions and 1.5 MB.
+    Under a kernel this returns ipywidgets, with a box to type any number in. In a book build it
+    returns plain inputs with the data for every position, up to 2,000 positions and 2.5 MB.
     """
     controls = named(sliders)
     if os.environ.get(BUILD_FLAG):
@@ -68,6 +70,6 @@ def explore(
         from spurious.figures.live import widget
 
         return widget(function, controls, caption, source)
-    start = function(**{name: slider.values[slider.start] for name, slider in controls.items()})
-    advice = " For sliders, install ipywidgets, anywidget and plotly."
+    start = function(**at_start(controls))
+    advice = " For sliders, install ipywidgets, anywidget and plotly: the extra “widgets”."
     return show(*panels(start), caption=caption + advice, source=source)

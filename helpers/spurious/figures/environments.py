@@ -21,7 +21,7 @@ NAMES = {
 AXES = {
     "label_noise": Axis("label noise", percent=True),
     "classifier_weight": Axis("the classifier's weight λ"),
-    "spurious_dims": Axis("size of z_s"),
+    "spurious_dims": Axis("size of z_s", whole=True),
     "reference_epochs": Axis("epochs of the reference", scale="log"),
 }
 SHARE = (-0.03, 1.03)
@@ -72,7 +72,7 @@ def learning_curves(records: Sequence[Record], split: str = "test") -> Plot:
         marks.append(Line(*points, "" if method in named else method, method))
         named.add(method)
     name = f"{'training' if split == 'train' else split} accuracy"
-    return Plot(*marks, x=Axis("epoch"), y=Axis(name, SHARE, percent=True))
+    return Plot(*marks, x=Axis("epoch", whole=True), y=Axis(name, SHARE, percent=True))
 
 
 def overview(records: Sequence[Record]) -> dict[str, list[Plot]]:

@@ -22,7 +22,11 @@ def gallery(datasets: Mapping[str, GroupedData], caption: str, per_group: int = 
     for axes, (label, attribute) in zip(grid[0], ((1, 1), (1, 0), (0, 1), (0, 0)), strict=True):
         kind = "majority" if label == attribute else "minority"
         axes.set_title(f"y = {label}, a = {attribute}\n{kind}", fontsize=12)
-    return Still(figure, caption)
+    description = (
+        f"Sample images, with a row for each of {', '.join(datasets)}. The four columns are the "
+        "groups: label and attribute agree in the first and last, and differ in the middle two."
+    )
+    return Still(figure, caption, description=description)
 
 
 def _picture(image: np.ndarray) -> np.ndarray:

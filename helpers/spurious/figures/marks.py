@@ -4,6 +4,7 @@ These are plain records, so that making one for each of a thousand slider positi
 """
 
 from dataclasses import dataclass
+from math import floor, log10
 from typing import Literal
 
 import numpy as np
@@ -64,16 +65,26 @@ class Guide:
 
 @dataclass(frozen=True)
 class Axis:
-    """On the ``zeta`` scale values are ratios, placed by log(1 − ζ) with ζ rising to the right."""
+    """On the ``zeta`` scale values are ratios, placed by log(1 − ζ) with ζ rising to the right.
+
+    A linear axis of ``whole`` numbers, such as a count, has no ticks between them.
+    """
 
     label: str
     range: tuple[float, float] | None = None
     scale: Literal["linear", "log", "zeta"] = "linear"
     percent: bool = False
+    whole: bool = False
 
     def place(self, values: ArrayLike) -> np.ndarray:
         values = np.atleast_1d(np.asarray(values, dtype=float))
         return 1 - values if self.scale == "zeta" else values
+
+    def text(self, value: float) -> str:
+        """A value as a reader is told it. A ratio keeps three digits after its leading nines."""
+        if self.scale == "zeta" and 0 < value < 1:
+            return f"{value:.{2 - floor(log10(1 - value))}f}".rstrip("0").removesuffix(".")
+        return f"{value:.1%}" if self.percent else f"{value:.4g}"
 
     def ticks(self) -> dict[float, str]:
         """Where the zeta scale's ticks go, and what they say."""

@@ -78,7 +78,7 @@ def training_plots(records: Sequence[Record]) -> list[Plot]:
         views[1].append(Line(epochs, ratio, method, method))
         for view, x in ((views[2], loss), (views[3], ratio)):
             view += [Line(x, test, role=method), Points(x[-1:], test[-1:], method, method)]
-    epoch, accuracy = Axis("epoch"), Axis(FIGURE_NAMES["accuracy"], percent=True)
+    epoch, accuracy = Axis("epoch", whole=True), Axis(FIGURE_NAMES["accuracy"], percent=True)
     equation_7 = Axis("equation 7 in training", scale="log")
     return [
         Plot(*views[0], x=epoch, y=Axis("accuracy: test, and training (thin)", percent=True)),

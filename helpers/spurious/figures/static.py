@@ -7,7 +7,6 @@ does not change costs nothing, and what depends on one slider is stored once per
 
 import html
 import json
-from base64 import b64encode
 from collections.abc import Callable
 from itertools import product
 from math import prod
@@ -15,14 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from spurious.figures.browser import plotly_figure
+from spurious.figures.alternative import describe
+from spurious.figures.browser import panel, typed_array
 from spurious.figures.marks import panels
-from spurious.figures.sliders import Slider
+from spurious.figures.sliders import Slider, at_start
 from spurious.figures.still import matplotlib_figure, png
-from spurious.figures.text import caption_html, to_html
+from spurious.figures.text import caption_html, image_html, to_html
 
 MAX_POSITIONS = 2000
-MAX_BYTES = 1_500_000
+MAX_BYTES = 2_500_000
 
 
 class Pool:
@@ -34,8 +34,7 @@ class Pool:
         """The value itself if it is a scalar, and otherwise ``[its index]``."""
         entry: Any
         if isinstance(value, np.ndarray):
-            data = b64encode(value.astype("<f4").tobytes()).decode()
-            entry = {"dtype": "f4", "bdata": data, "shape": ",".join(map(str, value.shape))}
+            entry = typed_array(value)
         elif isinstance(value, dict):
             entry = {key: self.add(item) for key, item in value.items()}
         elif isinstance(value, list):
@@ -63,30 +62,47 @@ def page_fragment(
     pool, frames = Pool(), []
     for values in product(*(slider.values for slider in sliders.values())):
         plots = panels(function(**dict(zip(sliders, values, strict=True))))
-        frame = [
-            plotly_figure(p) | {"title": to_html(p.title), "note": to_html(p.note)} for p in plots
-        ]
-        frames.append(pool.add(frame))
+        frames.append(pool.add(list(map(panel, plots))))
     texts = json.dumps([slider.texts for slider in sliders.values()])
     data = f'{{"pool":[{",".join(pool.indices)}],"frames":{json.dumps(frames)},"texts":{texts}}}'
     data = data.replace("<", "\\u003c")  # so that no text can close the script element
 
-    start = panels(function(**{name: s.values[s.start] for name, s in sliders.items()}))
-    still = b64encode(png(matplotlib_figure(start))).decode()
-    picture = f'<img alt="{html.escape(caption)}" src="data:image/png;base64,{still}">'
+    controls = "".join(_control(name, slider) for name, slider in sliders.items())
     return (
         '<figure class="explorer">'
-        f'<div class="explorer-sliders" hidden>{"".join(map(_control, sliders.values()))}</div>'
+        # Without autocomplete="off", Back would restore the controls but not the figure.
+        f'<form class="explorer-sliders" autocomplete="off" hidden>{controls}</form>'
         '<div class="explorer-panels"></div>'
-        f"<noscript>{picture}</noscript>"
+        f"<noscript>{_still(function, sliders)}</noscript>"
         f'<figcaption class="spurious-caption">{caption_html(caption, source)}</figcaption>'
         f'<script type="application/json">{data}</script></figure>'
     )
 
 
-def _control(slider: Slider) -> str:
+def _still(function: Callable[..., Any], sliders: dict[str, Slider]) -> str:
+    """A picture of the first position, and which position that is."""
+    plots = panels(function(**at_start(sliders)))
+    picture = image_html(png(matplotlib_figure(plots)), " ".join(map(describe, plots)))
+    if not sliders:
+        return picture
+    position = "; ".join(f"{s.label} = {s.texts[s.start]}" for s in sliders.values())
+    return f'{picture}<p class="explorer-position">Shown for {to_html(position)}.</p>'
+
+
+def _control(name: str, slider: Slider) -> str:
+    label, name = to_html(slider.label), html.escape(name)
+    if slider.is_numeric:
+        return (
+            f'<label class="explorer-slider"><span>{label}</span><input type="range" name="{name}" '
+            f'min="0" max="{len(slider.values) - 1}" value="{slider.start}">'
+            '<output aria-hidden="true"></output></label>'  # the input itself says its value
+        )
+    buttons = [
+        f'<label><input type="radio" name="{name}" value="{position}"'
+        f"{' checked' if position == slider.start else ''}><span>{to_html(text)}</span></label>"
+        for position, text in enumerate(slider.texts)
+    ]
     return (
-        f"<label><span>{to_html(slider.label)}</span>"
-        f'<input type="range" min="0" max="{len(slider.values) - 1}" value="{slider.start}">'
-        "<output></output></label>"
+        f'<div class="explorer-choice" role="radiogroup" aria-label="{html.escape(slider.label)}">'
+        f"<span>{label}</span><div>{''.join(buttons)}</div></div>"
     )

@@ -4,18 +4,34 @@ from collections.abc import Sequence
 from io import BytesIO
 from math import ceil
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from spurious.figures.marks import Band, Guide, Heatmap, Line, Mark, Plot
-from spurious.figures.style import style
+from spurious.figures.series import series_of
+from spurious.figures.style import Style
 from spurious.figures.text import to_mathtext
 
-_DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
-_SYMBOLS = {"square": "s", "diamond": "D", "x": "X", "triangle-up": "^", "triangle-down": "v"}
+_DASHES: dict[str, Any] = {
+    "solid": "-",
+    "dash": "--",
+    "dot": ":",
+    "dashdot": "-.",
+    "longdash": (0, (8, 2)),
+}
+_SYMBOLS = {
+    "square": "s",
+    "diamond": "D",
+    "x": "X",
+    "cross": "P",
+    "star": "*",
+    "triangle-up": "^",
+    "triangle-down": "v",
+}
 
 
 def matplotlib_figure(plots: Sequence[Plot]) -> Figure:
@@ -24,8 +40,8 @@ def matplotlib_figure(plots: Sequence[Plot]) -> Figure:
     figure = Figure(figsize=(3 + 3.6 * columns, 4.2 * rows), layout="constrained")
     for i, plot in enumerate(plots, 1):
         axes = figure.add_subplot(rows, columns, i)
-        for mark in plot.marks:
-            _draw(axes, mark, plot)
+        for mark, series in zip(plot.marks, series_of(plot.marks), strict=True):
+            _draw(axes, mark, series.style, plot)
         _frame(axes, plot)
     return figure
 
@@ -35,16 +51,16 @@ def png(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
-def _draw(axes: Axes, mark: Mark, plot: Plot) -> None:
+def _draw(axes: Axes, mark: Mark, style: Style, plot: Plot) -> None:
     x, y, label = plot.x.place, plot.y.place, to_mathtext(mark.label)
     if isinstance(mark, Heatmap):
         mesh = axes.pcolormesh(x(mark.x), y(mark.y), mark.z, vmin=mark.range[0], vmax=mark.range[1])
         axes.figure.colorbar(mesh, label=label)
         return
-    colour, dash, symbol = style(mark.role)
+    colour, dash, symbol = style
     if isinstance(mark, Line):
         axes.plot(
-            x(mark.x), y(mark.y), _DASHES[dash], color=colour, lw=0.8 * mark.width, label=label
+            x(mark.x), y(mark.y), ls=_DASHES[dash], color=colour, lw=0.8 * mark.width, label=label
         )
     elif isinstance(mark, Band):
         axes.fill_between(
@@ -70,6 +86,8 @@ def _frame(axes: Axes, plot: Plot) -> None:
             ruler.set_ticks(list(axis.ticks()), list(axis.ticks().values()))
             ruler.set_minor_locator(NullLocator())
             ends = (max(ends), min(ends))
+        if axis.scale == "linear" and axis.whole:
+            ruler.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
         if axis.percent:
             ruler.set_major_formatter(PercentFormatter(1))
         axes.set(**{f"{name}lim": ends, f"{name}label": to_mathtext(axis.label)})

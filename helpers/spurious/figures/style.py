@@ -4,7 +4,9 @@ The colours are Okabe and Ito's, which colour-blind readers can tell apart, in t
 white and on black. Roles that share a plot also differ in dash or symbol.
 """
 
+from itertools import product
 from typing import NamedTuple
+from zlib import crc32
 
 BLUE, ORANGE, GREEN, PURPLE = "#1f83c4", "#e69f00", "#009e73", "#cc79a7"
 RED, SKY, GREY = "#d55e00", "#56b4e9", "#8a8f98"
@@ -34,7 +36,8 @@ STYLES = {
     "group-1": Style(ORANGE, "dot", "x"),
     "group-2": Style(BLUE, "dot", "circle"),
     "group-3": Style(BLUE, "solid", "x"),
-    "logistic": Style(RED),
+    # The methods. No two have the same colour and dash, or the same colour and symbol.
+    "logistic": Style(RED, "longdash", "square"),
     "erm": Style(RED),
     "separability": Style(BLUE, "dash", "square"),
     "group-dro": Style(GREEN, "dashdot", "diamond"),
@@ -44,18 +47,35 @@ STYLES = {
     "subsample": Style(SKY, "dot", "x"),
     "jtt": Style(PURPLE, "dash", "circle-open"),
     "dfr": Style(GREEN, "dot", "x"),
-    "irm": Style(GREEN, "dashdot", "diamond"),
+    "irm": Style(GREEN, "dash", "triangle-up"),
     "eiil": Style(ORANGE, "dot", "triangle-down"),
-    "vae-eiil": Style(BLUE, "dash", "square"),
+    "vae-eiil": Style(BLUE, "longdash", "cross"),
     "eiil-early": Style(PURPLE, "solid", "diamond"),
-    "vae-eiil-bernoulli": Style(SKY, "dot", "square"),
+    "vae-eiil-bernoulli": Style(SKY, "longdash", "square"),
     "vae-eiil-conv": Style(BLUE, "dot", "x"),
     "oracle-eiil": Style(SKY, "dashdot", "triangle-up"),
-    "disent": Style(PURPLE, "dash", "x"),
-    "zin": Style(PURPLE, "dot", "triangle-up"),
+    "disent": Style(PURPLE, "longdash", "x"),
+    "zin": Style(RED, "dashdot", "triangle-down"),
+    "balanced": Style(GREEN, "longdash", "cross"),
+    "erm-balanced": Style(ORANGE, "dash", "cross"),
+    "vae-balanced": Style(BLUE, "dashdot", "star"),
+    "vae-separability-plus": Style(ORANGE, "longdash", "star"),
+    "vae": Style(RED, "dot", "star"),
+    "oracle": Style(RED, "dash", "cross"),
 }
+
+_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+_SYMBOLS = ("circle", "square", "diamond", "x", "cross", "star", "triangle-up", "triangle-down")
+_SPARES = [Style(c, dash, symbol) for dash, symbol, c in product(_DASHES, _SYMBOLS, _COLOURS)]
+
+
+def spare_styles(role: str) -> list[Style]:
+    """Every style, in an order that depends on the name, so that a role tends to keep its style."""
+    first = crc32(role.encode()) % len(_SPARES)
+    return _SPARES[first:] + _SPARES[:first]
 
 
 def style(role: str) -> Style:
-    """A role's style. Any other name, such as that of a new method, is drawn in grey."""
-    return STYLES.get(role, STYLES["neutral"])
+    """A role's style. Any other name, such as that of a new method, gets one from its letters."""
+    return STYLES.get(role) or spare_styles(role)[0]

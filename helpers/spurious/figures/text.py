@@ -3,6 +3,7 @@
 import html
 import inspect
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import isnan
@@ -12,6 +13,7 @@ from typing import Any, SupportsFloat
 from IPython.display import Markdown
 
 _SUBSCRIPT = re.compile(r"(?<!\w)([A-Za-zζτμ])_([a-z0-9]+)\b")
+_UNBROKEN = re.compile(r"\[[^\[\]]{1,24}\]|± [\d.]+")
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +64,7 @@ def table(
     cells = [[_cell(row.get(name, ""), digits) for name in names] for row in rows]
 
     def line(tag: str, texts: list[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{to_html(text)}</{tag}>" for text in texts) + "</tr>"
+        return "<tr>" + "".join(f"<{tag}>{_cell_html(text)}</{tag}>" for text in texts) + "</tr>"
 
     markup = (
         f'<div class="spurious-table" tabindex="0"><table><thead>{line("th", names)}</thead>'
@@ -74,7 +76,17 @@ def table(
 
 def caption_html(caption: str, source: str) -> str:
     """A caption, led by where its numbers come from."""
-    return f"<strong>{to_html(source)}.</strong> {to_html(caption)}"
+    return f"<strong>{to_html(source.removesuffix('.'))}.</strong> {to_html(caption)}"
+
+
+def image_html(png: bytes, description: str) -> str:
+    address = f"data:image/png;base64,{b64encode(png).decode()}"
+    return f'<img alt="{html.escape(description)}" src="{address}">'
+
+
+def _cell_html(text: str) -> str:
+    """On a narrow screen a cell may wrap, but not inside an interval or after a ±."""
+    return _UNBROKEN.sub(r'<span class="unbroken">\g<0></span>', to_html(text))
 
 
 def _cell(value: Any, digits: str) -> str:

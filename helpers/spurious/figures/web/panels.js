@@ -1,0 +1,48 @@
+// Draws plots into a row, on the site and in a notebook. spurious.figures.browser describes them.
+
+function addPanel(row) {
+  const panel = row.appendChild(document.createElement("div"));
+  for (const part of ["title", "plot", "note"]) {
+    panel.appendChild(document.createElement("div")).className = `explorer-${part}`;
+  }
+  const [, plot, note] = panel.children;
+  plot.setAttribute("role", "img");
+  note.setAttribute("role", "status");
+  note.setAttribute("aria-live", "polite");
+}
+
+// Plotly changes what it is given, so `plots` must be a copy.
+function drawPanels(row, plots) {
+  while (row.children.length < plots.length) addPanel(row);
+  while (row.children.length > plots.length) row.lastChild.remove();
+  const { color, fontFamily } = getComputedStyle(row);
+  plots.forEach(({ data, layout, title, note, description }, i) => {
+    const [heading, plot, readout] = row.children[i].children;
+    heading.innerHTML = title; // Python has escaped both
+    if (readout.innerHTML !== note) readout.innerHTML = note;
+    plot.setAttribute("aria-label", description);
+    Object.assign(layout.font, { color, family: fontFamily });
+    layout.width = Math.max(plot.clientWidth, 200);
+    // At a new width the legend wraps anew, and only a fresh plot leaves the right room for it.
+    if (plot.layout && plot.layout.width !== layout.width) Plotly.purge(plot);
+    Plotly.react(plot, data, layout, { displayModeBar: false, typesetMath: false });
+  });
+}
+
+// A figure that is folded away or not yet on the page has no width, and is drawn once it has one.
+function watchWidth(row, draw) {
+  let width = 0;
+  const observer = new ResizeObserver(() => {
+    if (row.clientWidth && row.clientWidth !== width) requestAnimationFrame(drawIfShown);
+    width = row.clientWidth;
+  });
+  function drawIfShown() {
+    if (row.clientWidth) return draw();
+    // JupyterLab has just taken the cell off the page. Watch afresh, so as not to miss its return.
+    width = 0;
+    observer.unobserve(row);
+    observer.observe(row);
+  }
+  observer.observe(row);
+  return observer;
+}
