@@ -2,6 +2,8 @@
 PYTHON ?= python3
 # The versions that we test. `make book CONSTRAINTS=` lets pip choose.
 CONSTRAINTS ?= constraints.txt
+# Where `make lab` keeps the reader's copies of the notebooks.
+LAB ?= lab
 
 # The package sets this too, but too late for a notebook that imports torch first.
 export OMP_WAIT_POLICY ?= passive
@@ -23,8 +25,11 @@ test: book
 check: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --ignore tests/site --ignore tests/runs/test_slurm.py $(ARGS)
 
-lab: $(INSTALLED)
-	$(BIN)/jupyter-lab notebooks
+# It opens copies of the built notebooks. The settings turn off jupyterlab-myst, if that is
+# installed, because it leaves the mathematics inside a fold as TeX.
+lab: book
+	$(BIN)/python book/_ext/lab.py _build/lab "$(LAB)"
+	JUPYTER_CONFIG_PATH="$(CURDIR)/book/_ext/jupyter" $(BIN)/jupyter-lab "$(LAB)" $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

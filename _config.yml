@@ -2,7 +2,8 @@ title: Spurious Correlations
 author: The Spurious Correlations book contributors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [.venv, .github, .mypy_cache, .pytest_cache, .ruff_cache, _build, "**.ipynb_checkpoints"]
+# Any other page that is not in the contents changes the configuration, and all are executed again.
+exclude_patterns: [".*", "*.md", "*.ipynb", _build, helpers, lab, tests, "**.ipynb_checkpoints"]
 bibtex_bibfiles: [book/references.bib]
 
 execute:
@@ -23,7 +24,10 @@ sphinx:
   recursive_update: true
   local_extensions:
     offline: book/_ext
+    citations: book/_ext
     fresh: book/_ext
+    portable: book/_ext
+    statements: book/_ext
   config:
     # A page's cells run as it is read, so that the prose can quote their results.
     nb_execution_mode: inline
@@ -33,6 +37,13 @@ sphinx:
     nb_ipywidgets_js: {}
     nb_code_prompt_show: "Show the code"
     nb_code_prompt_hide: "Hide the code"
+    portable_reruns:
+      - notebooks/zeta-sweep.ipynb
+      - notebooks/environment-inference.ipynb
+      - notebooks/audit.ipynb
+    # The first cell of every other portable notebook installs PyTorch too.
+    portable_without_torch:
+      ["0[1-7]-*", "1[56]-*", intro.*, claims.*, errata.*, performance.*, zeta-sweep.*, audit.*]
     myst_heading_anchors: 3
     bibtex_reference_style: author_year
     mathjax_path: mathjax/tex-chtml-full.js

@@ -1,11 +1,17 @@
 import os
 import shutil
+import sys
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
 from urllib.parse import urlparse
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from support import unavailable
+from support import ROOT, unavailable
+from support.pages import SITE
 
 BROWSERS = (
     "chromium",
@@ -13,6 +19,31 @@ BROWSERS = (
     "chromium-browser",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
+
+
+@pytest.fixture
+def built():
+    if not (SITE / "index.html").exists():
+        unavailable("needs the built book: run `make book`")
+
+
+@pytest.fixture
+def served(built):
+    """The site's address on loopback. It is below the top, as a project's is on GitHub Pages."""
+    handler = partial(SimpleHTTPRequestHandler, directory=SITE.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{SITE.name}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def make():
+    """The start of a command that runs the project's Makefile with this Python, as it is."""
+    if not shutil.which("make"):
+        unavailable("needs make")
+    programs = f"BIN={Path(sys.executable).parent}"
+    return ["make", "--file", ROOT / "Makefile", programs, "INSTALLED="]
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +61,7 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
+def visit(built, browser):
     """Open a URL. The page's ``problems`` collects errors, and failed or outside requests."""
     contexts = []
 

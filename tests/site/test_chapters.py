@@ -1,21 +1,24 @@
-"""A downloaded chapter runs by itself under a kernel, where its figures are real widgets."""
+"""A portable chapter runs by itself under a kernel, where its figures are real widgets."""
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from support import ROOT
+from support.pages import CHAPTERS, portable
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/[0-9]*.ipynb")), ids=lambda p: p.stem)
-def test_a_chapter_runs_outside_the_book(path):
-    notebook = NotebookClient(
-        nbformat.read(path, 4), timeout=300, store_widget_state=False
-    ).execute()
+@pytest.mark.parametrize("name", [*CHAPTERS, "intro", "errata", "audit"])
+def test_a_notebook_runs_outside_the_book(built, name):
+    notebook = nbformat.read(portable(name), 4)
+    if "widgets,train" not in notebook.cells[0].source:
+        notebook.cells.append(nbformat.v4.new_code_cell("assert 'torch' not in sys.modules"))
+    NotebookClient(notebook, timeout=300, store_widget_state=False).execute()
+    assert notebook.cells[0].outputs == []  # the package is there, so nothing was installed
     cells = [
         cell for cell in notebook.cells if cell.cell_type == "code" and "explore(" in cell.source
     ]
-    assert cells
-    assert all(
-        "application/vnd.jupyter.widget-view+json" in cell.outputs[-1].data for cell in cells
-    )
+    assert cells or name not in CHAPTERS
+    for cell in cells:
+        assert {"application/vnd.jupyter.widget-view+json", "image/png"} <= set(
+            cell.outputs[-1].data
+        )

@@ -1,58 +1,181 @@
-"""A chapter in a real JupyterLab, with a real kernel."""
+"""Chapters in a real JupyterLab with a real kernel, as `make lab` opens them."""
 
 import json
 import os
 import secrets
-import shutil
+import signal
 import subprocess
 import sys
 import time
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
 from spurious import theory
-from support import ROOT
+from support import ROOT, unavailable
+from support.pages import RAW_MARKUP, SITE, TRACES, chapter, portable, unfold, url
 
-CHAPTER = "01-two-features.ipynb"
+PATIENCE = 120_000  # milliseconds, for a busy machine
+NOTEBOOK = "jupyterapp.shell.currentWidget.content"
+NOT_RUN = f"""() => {NOTEBOOK}.widgets.map(cell => cell.model.toJSON()).filter(
+    cell => cell.cell_type === 'code' && cell.source && !cell.execution_count
+)"""
+LOOK = """([index, part]) => {
+    const notebook = jupyterapp.shell.currentWidget.content, cell = notebook.widgets[index].node;
+    if (cell.querySelector(part)?.checkVisibility()) return true;
+    notebook.scrollToItem(index, 'start').catch(() => {});
+}"""
+PROSE = """e => {
+    const copy = e.cloneNode(true);
+    copy.querySelectorAll('mjx-container, code').forEach(part => part.remove());
+    return copy.textContent;
+}"""
+
+
+@pytest.fixture(scope="module")
+def lab(make, tmp_path_factory):
+    """The server's address, with a place for a notebook's name."""
+    if not (SITE.parent / "lab").exists():
+        unavailable("needs the built book: run `make book`")
+    home, token = tmp_path_factory.mktemp("jupyter"), secrets.token_hex()
+    folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTERLAB_WORKSPACES_DIR")
+    settings = dict.fromkeys([*folders, "JUPYTER_DATA_DIR"], str(home)) | {"JUPYTER_TOKEN": token}
+    flags = (
+        "--no-browser --allow-root --ip=127.0.0.1 --expose-app-in-browser --LabApp.news_url=None "
+        "--LabApp.extension_manager=readonly "
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"
+    )
+    command = [*make, "--assume-old=book", "lab", f"LAB={home / 'lab'}", f"ARGS={flags}"]
+    environment = os.environ | settings
+    with subprocess.Popen(command, cwd=ROOT, env=environment, start_new_session=True) as server:
+        try:
+            while not (started := list(home.glob("jpserver-*-open.html"))):
+                assert server.poll() is None
+                time.sleep(0.2)
+            record = started[0].with_name(started[0].name.replace("-open.html", ".json"))
+            address = json.loads(record.read_text())["url"]
+            yield f"{address}lab/workspaces/{{0}}/tree/{{1}}?token={token}"
+        finally:
+            os.killpg(server.pid, signal.SIGTERM)
 
 
 @pytest.fixture
-def lab(tmp_path):
-    shutil.copy(ROOT / "notebooks" / CHAPTER, CHAPTER)
-    token = secrets.token_hex()
-    folders = {
-        name: str(tmp_path / "jupyter")
-        for name in ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTERLAB_WORKSPACES_DIR")
-    }
-    flags = [
-        *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"),
-        *("--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
-    command = [sys.executable, "-m", "jupyterlab", *flags]
-    with subprocess.Popen(command, env=os.environ | folders | {"JUPYTER_TOKEN": token}) as server:
-        try:
-            while not (started := list(tmp_path.glob("jupyter/jpserver-*.json"))):
-                assert server.poll() is None
-                time.sleep(0.2)
-            time.sleep(1)
-            yield f"{json.loads(started[0].read_text())['url']}lab/tree/{CHAPTER}?token={token}"
-        finally:
-            server.terminate()
+def open_chapter(lab, visit):
+    def open_page(number):
+        address = lab.format(secrets.token_hex(4), portable(chapter(number)).name)
+        page = visit(address, viewport={"width": 1300, "height": 1200})
+        page.set_default_timeout(PATIENCE)
+        page.get_by_text("| Idle").wait_for()
+        return page
+
+    return open_page
 
 
-def test_a_widget_moves_in_jupyterlab(browser, lab, visit):
-    page = visit(lab, viewport={"width": 1300, "height": 1600})
-    page.set_default_timeout(90_000)
+def command(page, name):
+    page.evaluate("name => jupyterapp.commands.execute(name).then(() => {})", name)
+
+
+def sources(page):
+    return page.evaluate(f"{NOTEBOOK}.widgets.map(cell => cell.model.sharedModel.getSource())")
+
+
+def look_at(page, index, part):
+    """A cell, once it shows that part. JupyterLab draws only the cells that are in view."""
+    page.wait_for_function(LOOK, arg=[index, part], polling=100)
+    return page.locator(f".jp-Cell[data-windowed-list-index='{index}']")
+
+
+def figures(page):
+    for index, source in enumerate(sources(page)):
+        if "explore(" in source:
+            yield look_at(page, index, ".cartesianlayer")
+
+
+def traces(page):
+    return [figure.evaluate(TRACES) for figure in figures(page)]
+
+
+# Between them: lines, points, bars, bands, guides, heatmaps, several panels, buttons and pictures.
+@pytest.mark.parametrize("number", [2, 3, 6, 7])
+def test_after_run_all_and_after_a_reload_a_chapter_reads_as_its_page(visit, open_chapter, number):
+    site = visit(url(chapter(number)))
+    unfold(site)
+    expected = [f.evaluate(TRACES) for f in site.locator("figure.explorer:has(input)").all()]
+    assert expected and all(map(all, expected))
+    site.close()
+
+    page = open_chapter(number)
+    command(page, "notebook:run-all-cells")
+    assert traces(page) == expected
+    command(page, "docmanager:save")
+    page.reload()
     page.get_by_text("| Idle").wait_for()
-    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
-    page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(4, 'start').then(() => {})")
-    widget = page.locator(".widget-vbox").first
-    line = widget.locator(".scatterlayer path.js-line").first
-    before = line.get_attribute("d")
+    assert traces(page) == expected
 
-    widget.locator(".noUi-handle").first.press("Home")
-    expect(line).not_to_have_attribute("d", before, timeout=30_000)
-    upright = theory.GaussianModel.standard([2, 6], 0.5).accuracy([1, 0])
-    expect(widget).to_contain_text(f"minority {upright:.1%}", timeout=30_000)
+    for index, cell in enumerate(nbformat.read(portable(chapter(number)), 4).cells):
+        source = cell.source
+        if cell.cell_type == "markdown":
+            part = (
+                ".jp-RenderedMarkdown:has(mjx-container)"
+                if "$" in source
+                else ".jp-RenderedMarkdown"
+            )
+            prose = look_at(page, index, part).locator(".jp-RenderedMarkdown")
+            assert RAW_MARKUP.findall(prose.evaluate(PROSE)) == [], source
+            expect(prose.locator("mjx-merror, details[open]")).to_have_count(0)
+            expect(prose.locator("details")).to_have_count(source.count("<details>"))
+        elif source.startswith("# Show the"):
+            look_at(page, index, ".jp-InputPlaceholder")
+            if "\nshow(" in source or "\ngallery(" in source:
+                look_at(page, index, ".jp-RenderedImage img")
+    assert page.evaluate(NOT_RUN) == []  # Run All stops at an error
+
+
+def test_a_student_slides_types_errs_and_follows_links(open_chapter):
+    page = open_chapter(4)
+    command(page, "notebook:run-all-cells")
+    figure = next(figures(page))
+    note, box = figure.get_by_role("status"), figure.locator(".widget-text input").first
+
+    def shows(zeta):
+        text = f"balanced test {theory.accuracy(3, 4, zeta):.1%}"
+        expect(note).to_contain_text(text, timeout=PATIENCE)
+
+    figure.locator(".noUi-handle").first.press("Home")
+    shows(0.5)
+    box.fill("1.5")
+    box.press("Enter")
+    expect(figure.get_by_role("alert")).to_contain_text("between 0 and 1", timeout=PATIENCE)
+    expect(figure.locator(".explorer-plot")).to_have_count(0)
+    box.fill("0.973")
+    box.press("Enter")
+    shows(0.973)
+
+    command(page, "docmanager:save")
+    page.reload()
+    page.get_by_text("| Idle").wait_for()
+    next(figures(page))
+    shows(0.973)
+
+    page.get_by_role("link", name="threshold", exact=True).click()
+    expect(page.get_by_role("heading", name="The threshold").first).to_be_in_viewport(
+        timeout=PATIENCE
+    )
+
+
+def test_a_new_build_replaces_only_the_copies_that_are_untouched(tmp_path):
+    built, folder = tmp_path / "built", tmp_path / "lab"
+    built.mkdir()
+
+    def build(text):
+        for name in ("a", "b"):
+            (built / f"{name}.ipynb").write_text(text)
+        script = ROOT / "book" / "_ext" / "lab.py"
+        return subprocess.check_output([sys.executable, script, built, folder], text=True)
+
+    build("old")
+    (folder / "b.ipynb").write_text("my answers")
+    assert build("old") == ""
+    assert "b.ipynb" in build("new")
+    assert [(folder / f"{name}.ipynb").read_text() for name in "ab"] == ["new", "my answers"]

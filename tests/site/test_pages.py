@@ -1,26 +1,31 @@
-"""The built book in a real browser, opened from file://."""
+"""Every page of the built book in a real browser, opened from file://."""
 
 import json
 import re
 from urllib.parse import unquote, urldefrag
 
 import pytest
-import yaml
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from spurious import theory
-from support import ROOT, unavailable
+from support import ROOT
+from support.pages import (
+    BROKEN_TEX,
+    CHAPTERS,
+    CUT_FORMULAS,
+    DRAWN,
+    PAGES,
+    PHONE,
+    SITE,
+    TOC,
+    chapter,
+    unfold,
+    url,
+)
 
-SITE = ROOT / "_build" / "html"
-TOC = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
-PAGES = [TOC["root"], *(chapter["file"] for part in TOC["parts"] for chapter in part["chapters"])]
-CHAPTERS = [name for name in PAGES if name.startswith("notebooks/")]
-PHONE = {"viewport": {"width": 375, "height": 740}, "is_mobile": True, "has_touch": True}
+pytestmark = pytest.mark.usefixtures("built")
 
-BROKEN_TEX = """() => [
-    ...document.querySelectorAll('mjx-merror, mjx-mtext[style*="red"]'),
-    ...[...document.querySelectorAll('.math')].filter(e => !e.querySelector('mjx-container')),
-].map(e => e.textContent)"""
 # The brightness of some text, and of the nearest opaque background behind it.
 BRIGHTNESS = """e => {
     const level = rgb => rgb.match(/[\\d.]+/g).slice(0, 3).reduce((sum, c) => sum + c / 765, 0);
@@ -28,24 +33,29 @@ BRIGHTNESS = """e => {
     while (getComputedStyle(e).backgroundColor.startsWith('rgba')) e = e.parentElement;
     return [ink, level(getComputedStyle(e).backgroundColor)];
 }"""
-DRAWN = "e => [...e.querySelectorAll('.cartesianlayer, .shapelayer')].map(g => g.innerHTML).join()"
+# Scroll a table to its end, and say whether it moved and whether its first column is still whole.
+SCROLLED = """table => {
+    let box = table.parentElement;
+    while (getComputedStyle(box).overflowX === 'visible') box = box.parentElement;
+    box.scrollLeft = box.scrollWidth;
+    const frame = box.getBoundingClientRect();
+    const keys = [...table.rows].map(row => row.cells[0].getBoundingClientRect());
+    const isWhole = key => key.left > frame.left - 2 && key.right < frame.right - 80;
+    return [box.scrollLeft > 1, keys.every(isWhole)];
+}"""
 
 
-@pytest.fixture(autouse=True)
-def built():
-    if not (SITE / "index.html").exists():
-        unavailable("needs the built book: run `make book`")
-
-
-def url(name):
-    return (SITE / f"{name}.html").as_uri()
-
-
-def unfold(page):
-    page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
-    page.evaluate("window.MathJax?.startup?.promise")
-    for figure in page.locator("figure.explorer").all():
-        expect(figure.locator(".main-svg").first).to_be_visible()
+def serious_faults(page):
+    # A plot is one image and a formula one element to a screen reader, and their parts are many.
+    parts = {"exclude": [".explorer-plot svg", "mjx-math"]}
+    options = {"resultTypes": ["violations"], "preload": False}  # file:// refuses its preloading
+    violations = Axe().run(page, parts, options).response["violations"]
+    return [
+        (violation["id"], node["html"][:100], node["failureSummary"])
+        for violation in violations
+        for node in violation["nodes"]
+        if node["impact"] in ("serious", "critical")
+    ]
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -58,7 +68,16 @@ def test_a_page_is_sound_and_every_slider_changes_its_figure(visit, name):
     )
     assert not re.search(r"\$|\{eval\}|:::|\bnan\b", prose)
     for figure in page.locator("figure.explorer").all():
-        for slider in figure.locator("input").all():
+        for plot in figure.locator(".explorer-plot").all():
+            expect(plot).to_have_accessible_name(re.compile(r"Plot of .+ against .+\d"))
+        for choice in figure.get_by_role("radiogroup").all():
+            assert "_" not in choice.inner_text()
+            pictures = set()
+            for button in (buttons := choice.get_by_role("radio").all()):
+                button.check()
+                pictures.add(figure.evaluate(DRAWN))
+            assert len(pictures) == len(buttons), figure.locator("figcaption").inner_text()
+        for slider in figure.get_by_role("slider").all():
             start, pictures = slider.input_value(), set()
             for key in ("Home", "End"):
                 slider.press(key)
@@ -80,7 +99,32 @@ def test_a_page_fits_a_phone_and_is_legible_in_the_dark(visit, name):
     ).all():
         ink, paper = text.evaluate(BRIGHTNESS)
         assert ink > paper + 0.4
+    assert page.evaluate(CUT_FORMULAS) == []
+    for frame in page.locator("article .table-frame").all():
+        scrolls, keeps_its_key = frame.locator("table").evaluate(SCROLLED)
+        assert keeps_its_key or not scrolls, frame.inner_text()
+        assert frame.get_by_text("Scroll sideways").is_visible() == scrolls, frame.inner_text()
+    assert page.locator("article .table-frame").count() == page.locator("article table").count()
+    assert serious_faults(page) == []
     assert page.problems == []
+
+
+@pytest.mark.parametrize("name", [chapter(7), "book/claims"])
+def test_axe_finds_no_serious_fault_on_a_wide_light_screen(visit, name):
+    page = visit(url(name), color_scheme="light")
+    unfold(page)
+    assert serious_faults(page) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"),
+    [("book/claims", "Verdict"), (chapter(8), "− group-dro")],
+)
+def test_a_phone_shows_the_column_that_matters_without_scrolling(visit, name, heading):
+    cells = visit(url(name), **PHONE).get_by_role("columnheader", name=heading, exact=True).all()
+    assert cells
+    for box in (cell.bounding_box() for cell in cells):
+        assert box["x"] + box["width"] <= PHONE["viewport"]["width"] - 14
 
 
 def test_the_page_shows_the_packages_numbers_for_the_sliders_position(visit):
@@ -118,15 +162,6 @@ def test_the_site_opens_at_its_first_page_and_can_be_searched(visit):
     expect(visit(url("search") + "?q=cusp").locator("#search-results")).to_contain_text(
         "optimum jumps"
     )
-
-
-@pytest.mark.parametrize("name", CHAPTERS)
-def test_a_chapter_can_be_downloaded_as_its_notebook(name):
-    link = re.search(r'href="([^"]+\.ipynb)"', (SITE / f"{name}.html").read_text(encoding="utf-8"))[
-        1
-    ]
-    notebook = json.loads((SITE / "notebooks" / link).read_bytes())
-    assert notebook["cells"] == json.loads((ROOT / f"{name}.ipynb").read_bytes())["cells"]
 
 
 def test_every_local_link_leads_somewhere():

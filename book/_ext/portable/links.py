@@ -1,0 +1,49 @@
+"""Where a page's links lead once it is a notebook."""
+
+import posixpath
+from collections.abc import Callable
+from urllib.parse import quote, urlsplit
+
+from bs4 import BeautifulSoup
+
+from portable.places import FOLDER, notebook_name
+from portable.prose import heading_text
+
+Link = Callable[[str], str]
+
+
+def _target(page: str, href: str) -> tuple[str, str]:
+    """The path from the top of the site, and the anchor."""
+    parts = urlsplit(href)
+    if not parts.path:
+        return f"{page}.html", parts.fragment
+    return posixpath.normpath(posixpath.join(posixpath.dirname(page), parts.path)), parts.fragment
+
+
+def to_site(page: str, address: str) -> Link:
+    """To the site's pages. Without its address they are relative, until a download fills it in."""
+
+    def link(href: str) -> str:
+        path, anchor = _target(page, href)
+        return (address or "../") + (f"{path}#{anchor}" if anchor else path)
+
+    return link
+
+
+def to_notebooks(page: str, bodies: dict[str, BeautifulSoup]) -> Link:
+    """To the other notebooks of the folder. Jupyter can jump only to a heading, by its words."""
+
+    def link(href: str) -> str:
+        path, anchor = _target(page, href)
+        if path.startswith(f"{FOLDER}/"):
+            return posixpath.basename(path)
+        other = path.removesuffix(".html")
+        element = bodies[other].find(id=anchor) if anchor and other in bodies else None
+        if element is None:
+            return notebook_name(other)
+        section = element if element.name == "section" else element.find_parent("section")
+        heading = heading_text(section.find(["h1", "h2", "h3", "h4"]))
+        fragment = quote(heading.replace(" ", "-"), safe=":,")
+        return f"#{fragment}" if other == page else f"{notebook_name(other)}#{fragment}"
+
+    return link

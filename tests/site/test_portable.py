@@ -1,0 +1,124 @@
+"""The notebooks that the build writes, and one of them downloaded into a new environment."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import unquote
+from urllib.request import urlopen
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+from nbconvert import HTMLExporter
+
+from support import ROOT, unavailable
+from support.pages import CHAPTERS, RAW_MARKUP, SITE, chapter, portable
+
+pytestmark = pytest.mark.usefixtures("built")
+LINK = re.compile(r"\]\((?!data:)([^)]+)\)")
+
+
+def prose_of(notebook):
+    return "\n\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+
+
+@pytest.fixture(scope="module")
+def exporter():
+    return HTMLExporter(template_name="basic")
+
+
+@pytest.mark.parametrize("name", [*CHAPTERS, "book/intro", "book/claims", "book/errata"])
+def test_through_nbconvert_a_notebook_has_all_that_its_page_has(exporter, name):
+    notebook = nbformat.read(portable(name), 4)
+    nbformat.validate(notebook)
+    assert portable(name).stat().st_size < 2_000_000
+    page = BeautifulSoup((SITE / f"{name}.html").read_bytes(), "html.parser").article
+    converted = BeautifulSoup(exporter.from_notebook_node(notebook)[0], "html.parser")
+
+    assert len(converted.select("img")) == len(page.select("img"))
+    assert all(len(image["alt"]) > 20 for image in converted.select("img"))
+    assert len(converted.select("table")) == len(page.select("table"))
+    assert len(converted.select("details")) == len(page.select("details.sd-dropdown"))
+    for code in converted.select("code, pre"):
+        code.extract()
+    prose = " ".join(cell.get_text() for cell in converted.select(".text_cell_render"))
+    for number in page.select("span.output.text_plain"):
+        assert number.get_text() in prose
+    assert RAW_MARKUP.findall(re.sub(r"\$\$?[^$]+\$\$?", "", prose)) == []
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_code_is_folded_as_on_the_page_and_each_exercise_has_an_empty_cell(name):
+    source = nbformat.read(ROOT / f"{name}.ipynb", 4)
+    cells = nbformat.read(portable(name), 4).cells[1:]
+    solutions = [i for i, cell in enumerate(cells) if "<b>Solution</b>" in cell.source]
+    assert len(solutions) == prose_of(source).count("{dropdown} Solution")
+    assert all((cells[i - 1].cell_type, cells[i - 1].source) == ("code", "") for i in solutions)
+
+    code = [cell for cell in cells if cell.cell_type == "code" and cell.source]
+    for original in (cell for cell in source.cells if cell.cell_type == "code"):
+        tags = original.metadata.get("tags", [])
+        if "hide-cell" in tags:
+            assert any(original.source in cells[i].source for i in solutions)
+        else:
+            copy = code.pop(0)
+            assert copy.source.endswith(original.source)
+            assert bool(tags) == copy.metadata.get("jupyter", {}).get("source_hidden", False)
+    assert code == []
+
+
+def test_every_link_between_the_labs_notebooks_leads_to_a_heading():
+    folder = SITE.parent / "lab"
+    prose = {path.name: prose_of(nbformat.read(path, 4)) for path in folder.glob("*.ipynb")}
+    links = [(name, link) for name, text in prose.items() for link in LINK.findall(text)]
+    assert len(links) > 100
+    for name, link in links:
+        if not link.startswith("http"):
+            other, _, fragment = unquote(link).partition("#")
+            headings = re.findall(r"^#+ (.*)", prose[other or name], re.MULTILINE)
+            assert fragment in ["", *(words.replace(" ", "-") for words in headings)], (name, link)
+
+
+def test_without_an_address_the_first_cell_says_what_to_download(tmp_path):
+    cell = nbformat.read(portable(chapter(1)), 4).cells[0].source
+    cell = re.sub(r'SITE = ".*?"', 'SITE = ""', cell)
+    # With -S, Python sees nothing that is installed.
+    result = subprocess.run([sys.executable, "-S", "-c", cell], capture_output=True, text=True)
+    (wheel,) = SITE.glob("portable/*.whl")
+    assert f"needs {wheel.name}. Take it from the book's download menu" in result.stderr
+
+
+def test_a_downloaded_chapter_installs_the_package_and_runs(visit, served, tmp_path, monkeypatch):
+    page = visit(f"{served}{chapter(2)}.html")
+    page.get_by_role("button", name="Download this page").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Notebook", exact=True).click()
+    download.value.save_as(name := download.value.suggested_filename)
+    assert name == portable(chapter(2)).name
+    for link in LINK.findall(prose_of(nbformat.read(name, 4))):
+        address, _, anchor = link.partition("#")
+        if not os.environ.get("SPURIOUS_SITE"):
+            assert f'id="{anchor or "main-content"}"' in urlopen(address).read().decode(), link
+
+    monkeypatch.setenv("PIP_CONSTRAINT", str(ROOT / "constraints.txt"))
+    monkeypatch.setenv("PIP_COMPILE", "no")
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
+    subprocess.run([sys.executable, "-m", "venv", home := tmp_path / "env"], check=True)
+    scripts = home / ("Scripts" if os.name == "nt" else "bin")
+    if subprocess.run([scripts / "pip", "install", "--quiet", "ipykernel", "nbclient"]).returncode:
+        unavailable("needs pip's index")
+    subprocess.run([scripts / "jupyter-execute", "--inplace", name], check=True)
+
+    report = subprocess.check_output([scripts / "pip", "inspect"])
+    installed = {entry["metadata"]["name"]: entry for entry in json.loads(report)["installed"]}
+    assert installed["spurious-book"]["direct_url"]["url"].startswith(served)
+    assert "torch" not in installed and "jupyter-book" not in installed
+    outputs = [output for c in nbformat.read(name, 4).cells for output in c.get("outputs", [])]
+    widgets = [
+        o for o in outputs if "application/vnd.jupyter.widget-view+json" in o.get("data", {})
+    ]
+    assert len(widgets) == portable(chapter(2)).read_text(encoding="utf-8").count("explore(") > 0
+    assert Path(name).stat().st_size < 8_000_000  # Plotly's script is stored once
