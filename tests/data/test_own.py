@@ -132,7 +132,7 @@ def test_pictures_in_an_array_get_their_channels_first(shape):
         ({"label": ARRAYS["label"][:-1]}, "label has 3,999"),
         ({"x": np.where(SOURCE.x > 3, np.nan, SOURCE.x)}, "missing or infinite"),
         ({"label": np.where(SOURCE.x[:, 0] > 3, np.nan, SOURCE.label)}, "label is missing"),
-        ({"attribute": np.arange(4000) % 3}, "one attribute value for each"),
+        ({"attribute": np.zeros(4000)}, "two or more attribute values"),
         ({"split": np.arange(4000) % 2}, "ambiguous"),
         ({"split": np.full(4000, "holdout")}, "holdout"),
     ],

@@ -83,9 +83,9 @@ def _label_first(measured: Measurements, target: float) -> dict[str, int] | None
 def describe(plan: Plan) -> str:
     """The plan in words."""
     target, groups = f"{plan['target']:.1%}", " and ".join(plan["minority_groups"])
-    known = f" ± {100 * plan['accuracy_margin']:.1f} (90% interval)" * (
-        not plan.get("assumed_exact")
-    )
+    known = f" ± {100 * plan['accuracy_margin']:.1f} (90% interval)"
+    if plan.get("assumed_exact"):
+        known = ""
     lines = [
         f"Group-mean accuracy now: {plan['accuracy']:.1%}{known}, "
         f"at a correlation ratio of {plan['zeta']:.4g}."
@@ -131,9 +131,8 @@ def describe(plan: Plan) -> str:
             "measure it."
         )
     else:
-        enough = ", which reaches the target: try that first" * (
-            free >= plan["target"] > plan["accuracy"]
-        )
+        is_enough = free >= plan["target"] > plan["accuracy"]
+        enough = ", which reaches the target: try that first" if is_enough else ""
         lines.append(f"Reweighting the rows that you have is free, and gives {free:.1%}{enough}.")
     if (check := plan["check"]) and check["passed"]:
         lines.append(

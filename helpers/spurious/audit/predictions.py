@@ -137,4 +137,7 @@ def _is_fraction(value: object) -> bool:
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(name[:40] for name in names[:8]) + ", …" * (len(names) > 8)
+    shown = [name[:40] for name in names[:8]]
+    if len(names) > 8:
+        shown.append("…")
+    return ", ".join(shown)

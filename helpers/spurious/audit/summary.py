@@ -127,4 +127,6 @@ def _key(label: Any, attribute: Any) -> tuple:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:6]) + f" and {len(names) - 6:,} more groups" * (len(names) > 6)
+    if len(names) > 6:
+        return f"{', '.join(names[:6])} and {len(names) - 6:,} more groups"
+    return ", ".join(names)

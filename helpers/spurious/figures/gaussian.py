@@ -10,6 +10,7 @@ ACCURACY = Axis("accuracy", (0.48, 1.01), percent=True)
 
 
 def zeta_axis(largest: float = 0.9999, label: str = "training ratio ζ") -> Axis:
+    """An axis from ½ to ``largest``, on which 1 − ζ is logarithmic."""
     return Axis(label, (0.45, 1 - 0.8 * (1 - largest)), "zeta")
 
 
