@@ -22,11 +22,11 @@ html:
 
 sphinx:
   recursive_update: true
-  extra_extensions: [sphinx.ext.autodoc]
   local_extensions:
     offline: book/_ext
     citations: book/_ext
     fresh: book/_ext
+    names: book/_ext
     portable: book/_ext
     statements: book/_ext
   config:

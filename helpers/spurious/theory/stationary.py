@@ -11,7 +11,7 @@ from spurious.theory.ratios import either
 
 
 class Stationary(NamedTuple):
-    """Three slots on the last axis, in order of |τ|. Unused ones hold NaN and ``""``.
+    """Three slots on the last axis, in order of ``|τ|``. Unused ones hold NaN and ``""``.
 
     ``kind`` is ``"global maximum"``, ``"local maximum"`` or ``"local minimum"``.
     """
