@@ -54,6 +54,13 @@ def test_a_users_network_keeps_its_logits_and_gives_its_last_hidden_layer():
     assert learn.build_network("nets.py:Embedder", (7,), seed=0).classifier.in_features == 5
 
 
+@pytest.mark.parametrize("method", ["erm", "afr"])
+def test_a_network_with_common_quirks_trains_as_a_tidy_one_does(method):
+    settings = {"dataset": "gaussian", "method": method, "epochs": 5, "batch_size": 10**6}
+    quirky, tidy = (run(RunSpec(model=f"nets.py:{n}", **settings)) for n in ("Quirky", "tidy"))
+    assert (quirky["test"], quirky["history"]) == (tidy["test"], tidy["history"])
+
+
 def test_it_is_recorded_under_its_own_name_and_an_edit_trains_it_again(cli):
     grids = [{"method": "erm", "model": "nets.py:Embedder"}, {"method": "nets.py:WithItsNetwork"}]
     shared = {"dataset": "gaussian", "epochs": 1}
@@ -101,7 +108,9 @@ def test_a_record_names_timms_weights_whether_trained_or_frozen(data_folder):
     [
         ("--model nets.py", "name the class too"),
         ("--model nets.py:Digit", "Did you mean Digits"),
-        ("--model nets.py:Output", "subclass of torch.nn.Module"),
+        ("--model collections:Counter", "subclass of torch.nn.Module"),
+        ("--model nets.py:ten_logits", "gives 10 numbers"),
+        ("--model nets.py:three_inputs", "three_inputs failed: RuntimeError"),
         ("--model nets.py:Softened", "no softmax"),
         ("--model nets.py:Needy", "give the others a default"),
         ("--model nets.py:Misfit --dataset mini-mnist-3v5", "nets.py, line"),

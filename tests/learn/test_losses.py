@@ -42,6 +42,13 @@ def test_group_dros_weights_move_only_in_training_and_are_saved(batch):
     assert restored.weights.tolist() == approx(weights)
 
 
+def test_an_overflow_in_one_batch_does_not_spoil_the_next(batch):
+    logits, label, group = batch
+    loss = GroupDROLoss(groups=3)
+    assert loss(logits * torch.inf, label, group).isnan()
+    assert loss(*batch) == GroupDROLoss(groups=3)(*batch)
+
+
 def test_mixed_precision_does_not_round_the_sums_over_groups():
     torch.manual_seed(0)
     embedding, group = 100 + torch.randn(4000, 3), torch.arange(4000) % 4

@@ -165,13 +165,42 @@ def test_a_users_stages_see_logits_inputs_and_the_trained_network_but_no_attribu
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("OneSide", "two of Side"), ("ShortSide", "each row one weight"), ("NoFinal", "Final")],
+    [
+        ("OneSide", "two of Side"),
+        ("ShortSide", "each row one weight"),
+        ("NoFinal", "Final"),
+        ("OnlyWeights", "its first stage gives none"),
+        ("OneLogit", "each of 2 classes"),
+        ("PlainNetwork", "Output(logits, embedding)"),
+        ("NoBatch", "must return a batch"),
+    ],
 )
 def test_a_stage_that_returns_the_wrong_thing_is_told_so(name, cause, cli):
     shutil.copy(Path(__file__).parents[1] / "support/staged.py", "staged.py")
     words = f"run --dataset gaussian --epochs 1 --method staged.py:{name}"
     status, _, error = cli(*words.split())
     assert (status, cause in error) == (2, True), error
+
+
+def test_soft_labels_inherited_options_and_numpy_diagnostics_are_taken():
+    shutil.copy(Path(__file__).parents[1] / "support/staged.py", "staged.py")
+    spec = RunSpec(dataset="gaussian", method="staged.py:Smoothing", epochs=1, options={"eta": 0.5})
+    assert spec.options == {"smoothing": 0.1, "eta": 0.5}
+    assert run(spec, "store")["diagnostics"] == {"eta": 0.5, "ones": [1, 1], "unknown": None}
+
+
+def test_a_reference_class_is_the_one_that_was_meant():
+    shutil.copy(Path(__file__).parents[1] / "support/staged.py", "staged.py")
+    Path("mine.py").write_text("import staged\nclass Mine(staged.Doubting): pass\nFirst = Mine\n")
+    reference = RunSpec(dataset="gaussian", method="mine.py:Mine").reference
+    assert reference.method == f"{Path('staged.py').resolve()}:First"
+
+
+def test_a_subclass_that_names_its_reference_anew_has_the_usual_epochs():
+    Path("mine.py").write_text(
+        "from spurious.learn.methods import JTT\nclass Mine(JTT):\n    reference = 'erm'\n"
+    )
+    assert RunSpec(dataset="gaussian", method="mine.py:Mine").options["reference_epochs"] == 5
 
 
 def test_the_loop_alone_never_hands_a_two_stage_method_the_true_conflicts():

@@ -68,6 +68,7 @@ def test_a_store_opens_whole_and_nothing_in_it_is_trained_again(study, cli):
         sorted(record["test"]["accuracy"] for record in stored)
     )
     assert "All 10 runs are done" in cli("sweep", "grid.yaml", "--store", "store")[1]
+    run(load_preset("grid.yaml").specs[1], "store")  # on the user's data, which have moved
     assert {path: path.read_bytes() for path in Path("store").glob("*.json")} == study
 
 

@@ -76,5 +76,5 @@ def test_missing_splits_get_equal_groups_and_the_ratio_cannot_be_set():
     assert (set(validation.counts), set(test.counts)) == ({4}, {9})
     assert (train.counts + 13).tolist() == np.ravel(THREE_BY_TWO).tolist()
     assert len(data.load("unsplit.npz", rows=500).train) == 500
-    with pytest.raises(ValueError, match="not one attribute value for each class"):
+    with pytest.raises(ValueError, match="differ in number"):
         RunSpec(dataset="unsplit.npz", method="erm", zeta=0.9)

@@ -65,6 +65,8 @@ def test_a_table_never_mixes_versions_of_a_users_data(cli):
     assert row(cli) == ("2 of 4", 1)
     write_data(separation=1)
     assert row(cli) == first
+    with pytest.warns(UserWarning, match="several versions of own.npz"):
+        results.frame(Store("store").records())
 
 
 def test_a_spec_follows_its_file_when_that_is_replaced():
@@ -112,6 +114,53 @@ def test_an_edit_to_code_that_a_method_imports_trains_it_again(cli):
     assert sorted(r["diagnostics"]["factor"] for r in Store("store").records()) == [1, 2]
     Path("unrelated.py").write_text("FACTOR = 3\n")
     assert row(cli)[0] == "1 of 1"
+
+
+def factor(method, seed=0):
+    spec = RunSpec(dataset="gaussian", method=method, model="linear", epochs=1, seed=seed)
+    return run(spec, "store")["diagnostics"]["factor"]
+
+
+@pytest.mark.parametrize(
+    ("top", "inner", "helper"),
+    [
+        ("", "import utils as k", "utils.py"),
+        ("from src.deep import k", "pass", "src/deep/k.py"),
+        ("import sys; sys.path.insert(0, __file__[:-4] + 'lib'); import k", "pass", "lib/k.py"),
+    ],
+)
+def test_the_imported_code_that_runs_is_the_code_that_is_there(top, inner, helper, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    method = f"""{top}
+from spurious.learn.methods import ERM
+class M(ERM):
+    def diagnostics(self):
+        {inner}
+        return {{"factor": k.FACTOR}}
+"""
+    for folder in ("p", "q"):
+        Path(folder, helper).parent.mkdir(parents=True)
+        Path(folder, "m.py").write_text(method)
+    found = []
+    for seed, value in enumerate((1, 2, 1)):
+        Path("p", helper).write_text(f"FACTOR = {value}")
+        found += [factor("p/m.py:M"), factor("p/m.py:M", seed)]
+    assert found == [1, 1, 2, 2, 1, 1]
+    if "sys.path" not in top:
+        Path("q", helper).write_text("FACTOR = 3")
+        assert [factor("q/m.py:M"), factor("p/m.py:M", seed=9)] == [3, 1]
+
+
+def test_a_subclass_that_once_lost_its_first_stage_opens_with_a_warning(cli):
+    Path("mine.py").write_text("from spurious.learn.methods import JTT\nclass Mine(JTT): pass\n")
+    write_grid({"dataset": "gaussian", "method": "mine.py:Mine", "epochs": 1})
+    record = run(load_preset("grid.yaml").specs[0])
+    record["spec"]["options"] = {"copies": 50.0}
+    Path("store").mkdir()
+    name = f"{spec_key(record['spec'])}-{record['data']['fingerprint']}.json"
+    Path("store", name).write_text(json.dumps(record))
+    assert "no-first-stage" in cli(*TABLE)[1]
+    assert "1 of 1 runs remain" in cli(*SWEEP, "--dry-run")[1]
 
 
 def test_a_run_from_before_imports_were_watched_opens_with_a_warning_and_is_trained_again(cli):

@@ -17,6 +17,8 @@ class Digits(nn.Module):
 
 
 class Embedder(nn.Sequential):
+    returns_embedding = True
+
     def __init__(self, shape):
         super().__init__(nn.Linear(shape[0], 5), nn.Tanh())
 
@@ -24,6 +26,39 @@ class Embedder(nn.Sequential):
 class Softened(nn.Sequential):
     def __init__(self):
         super().__init__(nn.Linear(2, 2), nn.Softmax(1))
+
+
+class Quirky(nn.Module):
+    """It works in place, has its last layer twice and without a bias, and forgets to return."""
+
+    def __init__(self):
+        super().__init__()
+        self.last = nn.Linear(2, 2, bias=False)
+        self.layers = nn.Sequential(nn.Tanh(), self.last)
+
+    def train(self, mode=True):
+        super().train(mode)
+
+    def forward(self, x):
+        x -= 0.5
+        return self.layers(x.view(-1, self.last.in_features))
+
+
+def tidy():
+    return nn.Sequential(Shift(), nn.Tanh(), nn.Linear(2, 2, bias=False))
+
+
+class Shift(nn.Module):
+    def forward(self, x):
+        return x - 0.5
+
+
+def ten_logits():
+    return nn.Linear(2, 10)
+
+
+def three_inputs():
+    return nn.Linear(3, 2)
 
 
 class Needy(nn.Linear):

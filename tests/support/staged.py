@@ -1,9 +1,13 @@
 """A researcher's methods with stages. Tests copy it as staged.py."""
 
+from dataclasses import replace
+
 import numpy as np
+import torch
 
 from spurious.learn import Final, Side
-from spurious.learn.methods.erm import ERM
+from spurious.learn.methods import ERM, GroupDRO
+from spurious.learn.methods.erm_group_dro import ErmGroupDRO
 
 
 class First(ERM):
@@ -55,3 +59,38 @@ class ShortSide(ERM):
 class NoFinal(ERM):
     def last_stage(self, stage):
         pass
+
+
+class OnlyWeights(ErmGroupDRO):
+    def first_stage(self, stage):
+        return [Side(weight=np.ones(len(rows.label))) for rows in stage.splits]
+
+
+class OneLogit(ERM):
+    def last_stage(self, stage):
+        return Final(stage.with_last_layer(stage.network.classifier.weight[:1]))
+
+
+class PlainNetwork(ERM):
+    def network(self, task, build):
+        return torch.nn.Linear(2, 2)
+
+
+class NoBatch(ERM):
+    def transform_batch(self, batch):
+        pass
+
+
+class Smoothing(GroupDRO):
+    """Soft labels, its parent's options, and diagnostics as they come."""
+
+    def __init__(self, smoothing: float = 0.1, **options):
+        super().__init__(**options)
+        self.smoothing = smoothing
+
+    def transform_batch(self, batch):
+        soft = torch.eye(2)[batch.label] * (1 - self.smoothing) + self.smoothing / 2
+        return replace(batch, label=soft)
+
+    def diagnostics(self):
+        return {"eta": np.float32(self.eta), "ones": torch.ones(2), "unknown": float("nan")}

@@ -75,7 +75,7 @@ def run(
         if names := record["data"].get(kind):
             print(f"The {kind} are", ", ".join(f"{i}: {name}" for i, name in enumerate(names)))
     print(_report(record["test"]))
-    if "reference" in record and "minority_share" in record["diagnostics"]:
+    if "reference" in record:
         print(REFERENCE.format(**record["diagnostics"]))
     print(f"Stored in {runs.Store(store).path(spec, record['data']['fingerprint'])}")
 

@@ -26,7 +26,7 @@ class Dataset:
         if not 0 <= zeta <= 1:
             raise ValueError(f"zeta must be a share between 0 and 1, not {zeta}")
         if self.zeta_is_fixed and zeta != self.zeta:
-            why = ", since it has not one attribute value for each class" if self.names else ""
+            why = ", since its classes and attribute values differ in number" if self.names else ""
             raise ValueError(f"{name} has a fixed ratio, zeta = {self.zeta}{why}")
 
     def require(self, download: bool = True) -> None:

@@ -54,13 +54,15 @@ class GroupDROLoss(nn.Module):
         return self.log_q.softmax(0)
 
     def forward(self, logits: Tensor, label: Tensor, group: Tensor) -> Tensor:
+        _check_logits(logits)
         _check_numbers("group", group, len(self.log_q), len(logits))
         per_row = cross_entropy(logits, label, reduction="none")
         losses, _ = group_means(per_row, group, len(self.log_q))
         log_q = self.log_q.to(losses)
         if not (self.training and torch.is_grad_enabled()):
             return (log_q.softmax(0) * losses).sum()
-        step = self.eta * (losses.detach() + self.margin.to(losses))
+        # One step that overflows, as in float16, must not spoil the weights for good.
+        step = self.eta * (losses.detach().nan_to_num(0, 0, 0) + self.margin.to(losses))
         self.log_q = (log_q + step).log_softmax(0)
         return (self.log_q.exp() * losses).sum()
 
@@ -93,8 +95,9 @@ class IRMPenalty(nn.Module):
         self.environments, self.unbiased = environments, unbiased
 
     def forward(self, logits: Tensor, label: Tensor, environment: Tensor) -> Tensor:
+        _check_logits(logits)
         if not (count := self.environments):
-            present, environment = environment.unique(return_inverse=True)
+            present, environment = torch.as_tensor(environment).unique(return_inverse=True)
             count = len(present)
         _check_numbers("environment", environment, count, len(logits))
         g = slopes(logits, label)
@@ -102,8 +105,17 @@ class IRMPenalty(nn.Module):
         return squared_mean(sums[:, 0], sums[:, 1], sizes, not self.unbiased).mean()
 
 
+def _check_logits(logits: Tensor) -> None:
+    if logits.ndim != 2 or logits.shape[1] < 2:
+        raise ValueError(
+            "logits need a column for each class; from one logit z, use torch.stack([0 * z, z], 1)"
+        )
+
+
 def _check_numbers(name: str, values: Tensor, count: int, rows: int) -> None:
     """Values on a GPU are not looked at, since every step would have to wait for them."""
+    if not isinstance(values, Tensor):
+        raise ValueError(f"{name} must be a tensor, not {type(values).__name__}")
     if values.shape != (rows,):
         raise ValueError(f"{name} needs the shape ({rows},), not {tuple(values.shape)}")
     if values.is_cpu and ((values < 0) | (values >= count)).any():

@@ -121,8 +121,10 @@ class Pipeline:
         train = examples(splits.train, side_information(method, splits.train).get("group"))
         held = validation = None
         if held_out is not None:
-            has_true_groups = method.needs_groups and not method.has_first_stage()
-            held = examples(held_out, held_out.group if has_true_groups else None)
+            has_true_groups = method.keeps_true_groups or not method.has_first_stage()
+            held = examples(
+                held_out, held_out.group if method.needs_groups and has_true_groups else None
+            )
         if method.fits_validation:
             validation = examples(splits.validation, splits.validation.group)
         with seeded(self.training.seed):
@@ -130,6 +132,12 @@ class Pipeline:
         if not isinstance(final, Final):
             raise ValueError("last_stage must return Final(network)")
         move(final.network, self.hardware.device)
+        width = self.predict(final.network, splits.train.take(slice(2)))[0].shape[1:]
+        if width != (splits.train.classes,):
+            raise ValueError(
+                f"the network of last_stage must give a logit for each of {splits.train.classes} "
+                f"classes, and gives the shape {width}"
+            )
         return final
 
     def network(self, method: Method, train: GroupedData) -> nn.Module:
@@ -156,7 +164,7 @@ def _with_side(rows: GroupedData, side: Side) -> GroupedData:
     for name, given in vars(side).items():
         if given is None:
             continue
-        values = np.asarray(given, float)
+        values = np.asarray(torch.as_tensor(given).detach().cpu(), float)
         if values.shape != (len(rows),) or not (np.isfinite(values) & (values >= 0)).all():
             raise ValueError(f"first_stage must give each row one {name}, finite and at least 0")
         if name == "weight" and not values.any():

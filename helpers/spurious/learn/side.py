@@ -51,7 +51,16 @@ def _inferred(method: Method, data: GroupedData) -> Side:
             f"{type(method).__name__} has a first stage, which fit does not run; "
             "use runs.train_network"
         )
-    return data.inferred or Side(data.environment)
+    inferred = data.inferred or Side(data.environment)
+    has_groups = inferred.environment is not None or inferred.attribute is not None
+    if method.keeps_true_groups:
+        return Side(weight=inferred.weight)
+    if (method.needs_groups or method.needs_environments) and not has_groups:
+        raise ValueError(
+            f"the loss of {type(method).__name__} needs groups or environments, and its first "
+            "stage gives none; give an environment, or set keeps_true_groups = True"
+        )
+    return inferred
 
 
 def _attribute(data: GroupedData, inferred: Side) -> tuple[np.ndarray, int]:

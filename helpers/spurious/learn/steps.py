@@ -86,18 +86,23 @@ class Trainer:
             self.step(rows, progress, tally)
 
     def step(self, rows: Tensor, progress: float, tally: Tally | None) -> None:
-        x = self.x if self.is_whole else self.data.inputs(rows)
+        if not self.is_whole:
+            x = self.data.inputs(rows)
+        else:  # a transform may work in place
+            x = self.x if self.whole else self.x.clone()
         if self.training.augment:
             x = augment(x, self.training.augment)
         rows = rows.to(self.hardware.device)
         side = {name: values[rows] for name, values in self.side.items()}
         batch = Batch(self.data.label[rows], rows, progress, self.is_whole, side, self.shares, x)
         batch = self.method.transform_batch(batch)
+        if not (isinstance(batch, Batch) and len(batch.x) == len(batch.rows)):
+            raise ValueError("transform_batch must return a batch, with one of rows for each x")
         with self.hardware.autocast():
-            output = self.whole() if self.whole else self.network(batch.x)
+            output = _checked(self.whole() if self.whole else self.network(batch.x))
         self._descend(self.method.loss(output, batch), progress)
         if tally:
-            tally.add(output, batch.label, self.data.group[batch.rows])
+            tally.add(output, self.data.label[batch.rows], self.data.group[batch.rows])
 
     def batches(self) -> list[Tensor]:
         rows = len(self.data.label)
@@ -125,7 +130,7 @@ def outputs(
     network.eval()
     for rows in data.batches(torch.arange(len(data.label)), min(max(batch_size, 128), 2048)):
         with hardware.autocast():
-            output = network(data.inputs(rows))
+            output = _checked(network(data.inputs(rows)))
         yield rows, output
 
 
@@ -138,3 +143,12 @@ def evaluate(
         tally.add(output, data.label[rows], data.group[rows])
         logits.append(output.logits)
     return tally.summary(data.data.counts.tolist()), torch.cat(logits)
+
+
+def _checked(output: Any) -> Output:
+    if isinstance(output, Tensor):
+        raise ValueError(
+            "a method's network must return Output(logits, embedding), as Network(body, "
+            "classifier) does"
+        )
+    return output

@@ -24,7 +24,7 @@ def whole_pass(network: nn.Module, x: Tensor, hardware: Hardware) -> Callable[[]
     layers = list(network.body.children()) if type(network) is Network else []
     kinds = [nn.Flatten, *[nn.Linear, nn.ReLU] * (len(layers) // 2)]
     if len(layers) < 3 or list(map(type, layers)) != kinds or x.device.type != "cpu":
-        return lambda: network(x)
+        return lambda: network(x if layers else x.clone())  # a user's may change it in place
     dense = [layer for layer in (*layers, network.classifier) if isinstance(layer, nn.Linear)]
     dtype, x = getattr(torch, hardware.precision), x.flatten(1)
     order = (x != 0).byte().argmax(1).argsort(stable=True)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from spurious import data, own_code
@@ -34,9 +35,24 @@ def run(
     With a ``store``, a finished run is read back, an interrupted one continues from its
     checkpoint, and a new one is saved. Without one, nothing is written.
     """
+    store = Store(store) if isinstance(store, str | Path) else store
+    if store and spec.data_digest:  # an older run may be under the name of a former path
+        fingerprints = {spec.dataset: data.dataset(spec.dataset).fingerprint()}
+        for _, record in store.finished([spec], fingerprints):
+            return record
+    return run_listed(spec, store, device=device, precision=precision, progress=progress)
+
+
+def run_listed(
+    spec: RunSpec,
+    store: Store | None,
+    device: str = "auto",
+    precision: str = "auto",
+    progress: bool = False,
+) -> Record:
+    """The same for a sweep, which has searched the store for all its runs at once."""
     dataset = data.dataset(spec.dataset)
     dataset.require()
-    store = Store(store) if isinstance(store, str | Path) else store
     try:
         return Runner(store, dataset.fingerprint(), device, precision, progress).record(spec)
     except Exception as error:
@@ -52,8 +68,15 @@ def _explain(error: Exception, spec: RunSpec) -> str | None:
         isinstance(error, RuntimeError) and any(text in str(error) for text in words)
     ):
         return f"there is not enough memory for {spec}; try a smaller model, batch_size or data set"
-    files = (name.rpartition(":")[0] for name in (spec.model, spec.method))
-    return next(filter(None, (own_code.explain(error, file) for file in files)), None)
+    own = [own_code.short_name(name) for name in (spec.model, spec.method) if own_code.is_own(name)]
+    if not own:
+        return None
+    if (message := own_code.explain(error)) or isinstance(error, ValueError | OSError):
+        return message
+    return (
+        f"{' with '.join(own)} failed: {type(error).__name__}: {error}. "
+        "SPURIOUS_DEBUG=1 shows the traceback"
+    )
 
 
 @dataclass(frozen=True)
@@ -136,7 +159,7 @@ def _record(
         **{name: _report(splits, name, p) for name, p in fitted.predictions.items()},
         "epoch": fitted.epoch,
         "history": fitted.history,
-        "diagnostics": fitted.diagnostics,
+        "diagnostics": _plain(fitted.diagnostics),
         "flags": fitted.flags | _flags(spec, splits, fitted.predictions["test"]),
         "machine": {"commit": commit(), **fitted.machine},
         "seconds": round(seconds, 3),
@@ -148,6 +171,11 @@ def _record(
     if fitted.network:
         record["network"] = fitted.network
     return record
+
+
+def _plain(diagnostics: dict[str, Any]) -> dict[str, Any]:
+    """Arrays and tensors become numbers and lists, and a NaN becomes None."""
+    return msgspec.json.decode(msgspec.json.encode(diagnostics, enc_hook=lambda v: v.tolist()))
 
 
 def _report(splits: data.Splits, name: str, prediction: np.ndarray) -> dict[str, Any]:

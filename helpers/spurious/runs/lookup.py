@@ -12,10 +12,14 @@ from spurious.runs.record import Record, read_record, record_key, warn_damaged
 from spurious.runs.spec import NAMES, RunSpec, spec_key
 
 _RECORD = re.compile(r"([0-9a-f]{16})-(\w+)\.json")
-UNWATCHED = (
-    "it was stored before the code that its method imports was watched, so that code may have "
-    "changed since; a sweep trains it again"
-)
+# The flag and the warning of each kind of older record that a table shows and a sweep replaces.
+OUTDATED = {
+    "unwatched-imports": "it was stored before the code that its method imports was watched, so "
+    "that code may have changed since; a sweep trains it again",
+    "no-first-stage": "it was stored when a subclass lost its first stage and saw the true "
+    "attributes instead; a sweep trains it again",
+}
+_keys_by_content: dict[str, str] = {}  # of each path that has been read. A record never changes.
 
 
 class Listing:
@@ -40,7 +44,7 @@ class Listing:
                 yield spec, record
 
     def for_table(self, specs: Sequence[RunSpec], outline: bool) -> Iterator[Record]:
-        """Those that are finished, and with a flag those whose imports cannot be vouched for."""
+        """Those that are finished, and with a flag those that are outdated."""
         versions = self._versions(specs)
         for spec in specs:
             if not (fingerprint := spec.data_digest or versions.get(spec.dataset)):
@@ -48,7 +52,7 @@ class Listing:
             if path := self._locate(spec, spec.key, fingerprint):
                 record = read_for(spec, path, outline)
             else:
-                record = self._unwatched(spec, fingerprint, outline)
+                record = self._outdated(spec, fingerprint, outline)
             if record:
                 yield record
 
@@ -60,21 +64,22 @@ class Listing:
             return None
         if fingerprint not in self._by_content:
             paths = [path for path in self.paths() if path.endswith(f"-{fingerprint}.json")]
-            records = ((read_record(path, outline=True), path) for path in paths)
-            self._by_content[fingerprint] = {record_key(r): path for r, path in records if r}
+            for path in paths:
+                if path not in _keys_by_content and (record := read_record(path, outline=True)):
+                    _keys_by_content[path] = record_key(record)
+            known = (path for path in paths if path in _keys_by_content)
+            self._by_content[fingerprint] = {_keys_by_content[path]: path for path in known}
         return self._by_content[fingerprint].get(key)
 
-    def _unwatched(self, spec: RunSpec, fingerprint: str, outline: bool) -> Record | None:
-        if not spec.imports_digest:
-            return None
-        older = spec.model_copy(update={"imports_digest": None})
-        path = self._locate(older, older.key, fingerprint)
-        if not (path and (record := read_for(older, path, outline))):
-            return None
-        warnings.warn(f"{spec}: {UNWATCHED}", stacklevel=3)
-        record.pop("key", None)
-        flags = record["flags"] | {"unwatched-imports": UNWATCHED}
-        return record | {"spec": spec.as_dict(), "flags": flags}
+    def _outdated(self, spec: RunSpec, fingerprint: str, outline: bool) -> Record | None:
+        for flag, older in _older_specs(spec).items():
+            path = self._locate(older, older.key, fingerprint)
+            if path and (record := read_for(older, path, outline)):
+                warnings.warn(f"{spec}: {OUTDATED[flag]}", stacklevel=3)
+                record.pop("key", None)
+                flags = record["flags"] | {flag: OUTDATED[flag]}
+                return record | {"spec": spec.as_dict(), "flags": flags}
+        return None
 
     def _versions(self, specs: Sequence[RunSpec]) -> dict[str, str]:
         """One fingerprint for each of our data sets that has any runs."""
@@ -82,10 +87,7 @@ class Listing:
         for spec in specs:
             if spec.data_digest:
                 continue
-            keys = [spec.key]
-            if spec.imports_digest:
-                keys.append(spec.model_copy(update={"imports_digest": None}).key)
-            for key in keys:
+            for key in (spec.key, *(older.key for older in _older_specs(spec).values())):
                 for fingerprint in self.fingerprints.get(key, ()):
                     found[spec.dataset][fingerprint].append(key)
         return {dataset: self._choose(dataset, keys) for dataset, keys in found.items()}
@@ -105,6 +107,18 @@ class Listing:
 
     def _path(self, key: str, fingerprint: str) -> str:
         return f"{self.folder}{os.sep}{key}-{fingerprint}.json"
+
+
+def _older_specs(spec: RunSpec) -> dict[str, RunSpec]:
+    """How a run of a user's method was named before, by the flags of ``OUTDATED``."""
+    older: dict[str, RunSpec] = {}
+    if spec.imports_digest:
+        older["unwatched-imports"] = spec = spec.model_copy(update={"imports_digest": None})
+    if spec.method_digest and "inference_steps" in spec.options:
+        first_stage = ("reference_epochs", "inference_steps")
+        options = {k: v for k, v in spec.options.items() if k not in first_stage}
+        older["no-first-stage"] = spec.model_copy(update={"options": options})
+    return older
 
 
 def read_for(spec: RunSpec, path: str, outline: bool = False) -> Record | None:

@@ -22,6 +22,7 @@ from spurious.runs.options import Option
 
 __all__ = ["METHODS", "MODELS", "REFERENCES", "MethodEntry", "method_entry"]
 
+REFERENCE_EPOCHS = 5
 DRO = {"eta": Option(NonNegative, 0.01), "adjustment": Option(NonNegative, 0.0)}
 PENALTY = {"penalty_weight": Option(NonNegative, 10.0), "warmup": Option(ShareOfSteps, 0.4)}
 PLUS = {
@@ -61,7 +62,9 @@ REFERENCES = {
 }
 
 
-def _after(reference: str, path: str, arguments: dict[str, Option], epochs: int = 5) -> MethodEntry:
+def _after(
+    reference: str, path: str, arguments: dict[str, Option], epochs: int = REFERENCE_EPOCHS
+) -> MethodEntry:
     earlier = earlier_options(REFERENCES[reference], epochs, is_eiil=True)
     return MethodEntry(path, arguments, reference, earlier)
 
@@ -149,12 +152,27 @@ def _own_entry(method: str, code: own_code.Code) -> MethodEntry:
     cls, earlier = classes[name], {}
     reference = cls.reference
     if isinstance(reference, type):
-        reference = f"{place}:{reference.__name__}"
+        reference = _name_of(reference, members["__name__"], place)
     elif reference:
         networks = [key for key, entry in METHODS.items() if entry.path]
         parsing.check_names("reference", [reference], networks)
     if reference:
         is_eiil = not cls.overrides("first_stage")
-        earlier = earlier_options(method_entry(reference), cls.reference_epochs, is_eiil)
+        earlier = earlier_options(method_entry(reference), _reference_epochs(cls), is_eiil)
     settings = vars(cls).get("default_settings", {})
     return MethodEntry(method, options.of_class(cls), reference, earlier, settings, code)
+
+
+def _name_of(cls: type, own_module: str, place: str) -> str:
+    """By the file or module that defines it, since another class may have its name elsewhere."""
+    if cls.__module__ != own_module:
+        place = cls.__module__ if "." in cls.__module__ else inspect.getfile(cls)
+    return f"{place}:{cls.__name__}"
+
+
+def _reference_epochs(cls: Any) -> int:
+    """A class that names its reference anew does not inherit the epochs of the former one."""
+    for owner in cls.__mro__:
+        if vars(owner).keys() & {"reference", "reference_epochs"}:
+            return vars(owner).get("reference_epochs", REFERENCE_EPOCHS)
+    return REFERENCE_EPOCHS

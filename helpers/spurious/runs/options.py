@@ -62,13 +62,21 @@ class Option(NamedTuple):
 
 
 def of_class(cls: Any) -> dict[str, Option]:
-    """The arguments of its ``__init__``. A default that is no plain value stays the class's own."""
+    """The arguments of its ``__init__``. A default that is no plain value stays the class's own.
+
+    With ``**kwargs`` it takes its parent's too, which a spec leaves out unless they are given.
+    """
     hints = {}
     with suppress(NameError):  # such as a name that is imported only for type checkers
         hints = get_type_hints(cls.__init__, include_extras=True)
-    options = {}
+    options: dict[str, Option] = {}
     for name, argument in list(inspect.signature(cls.__init__).parameters.items())[1:]:
-        if argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
+        if argument.kind is argument.VAR_KEYWORD:
+            owner = next(parent for parent in cls.__mro__ if "__init__" in vars(parent))
+            if not owner.__module__.startswith(("torch", "builtins")):
+                inherited = of_class(owner.__mro__[1]).items()
+                options = {k: Option(option.annotation) for k, option in inherited} | options
+        elif argument.kind is not argument.VAR_POSITIONAL:
             annotation = hints.get(name, KINDS.get(argument.annotation, argument.annotation))
             default = argument.default if isinstance(argument.default, int | float | str) else None
             is_required = argument.default is argument.empty

@@ -36,8 +36,8 @@ class AFR(ERM):
         return (-self.gamma * p - label.bincount()[label].log()).softmax(0)
 
     def last_stage(self, stage: After) -> Final:
-        rows = stage.held_out
-        assert rows is not None
+        if (rows := stage.held_out) is None:
+            raise ValueError("AFR needs a held_out_share above 0")
         embedding, label = torch.as_tensor(rows.embedding), torch.as_tensor(rows.label)
         weights = self.weights(torch.as_tensor(rows.logits), label)
         start = [part.detach().cpu() for part in stage.network.classifier.parameters()]

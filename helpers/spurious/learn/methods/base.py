@@ -108,6 +108,8 @@ class Method(nn.Module):
     # A method that is run first, for ``first_stage`` to read: a name, or a class.
     reference: "str | type[Method] | None" = None
     reference_epochs = 5
+    # Give the loss the true groups and environments, although there is a first stage.
+    keeps_true_groups = False
 
     # The share of the training rows that the loss never sees, and ``last_stage`` does.
     held_out_share = 0.0

@@ -61,8 +61,9 @@ class After:
     validation: Examples | None
     seed: int
 
-    def with_last_layer(self, weight: Any, bias: Any) -> nn.Module:
-        """The network, with these in place of its last layer's weight and bias."""
+    def with_last_layer(self, weight: Any, bias: Any = None) -> nn.Module:
+        """The network with another last layer, whose ``weight`` has a row for each class."""
+        bias = torch.zeros(len(weight)) if bias is None else bias
         layer = _FullPrecisionLinear(weight.shape[1], weight.shape[0])
         layer.load_state_dict({"weight": torch.as_tensor(weight), "bias": torch.as_tensor(bias)})
         self.network.classifier = layer

@@ -1,5 +1,6 @@
 """Records as a data frame."""
 
+import warnings
 from collections.abc import Iterable
 from math import isqrt
 from typing import Any
@@ -10,7 +11,7 @@ from spurious import parsing
 from spurious.own_code import short_name
 from spurious.runs.flags import derived_flags
 from spurious.runs.record import Record, record_key
-from spurious.runs.spec import SETTINGS
+from spurious.runs.spec import CODE_DIGESTS, SETTINGS
 from spurious.selection import RULES, select
 
 # What a record's diagnostics may hold that is one number.
@@ -25,6 +26,7 @@ DIAGNOSTICS = [
 # The options that also get a column of their own.
 OPTIONS = ["classifier_weight", "spurious_dims", "reference_epochs"]
 HEADLINE = ["key", "model", "zeta", "seed", "accuracy", "worst_group_accuracy", "flags"]
+HEADLINE += ["selection"]
 COLUMNS = [
     "dataset",
     "model",
@@ -52,7 +54,8 @@ COLUMNS = [
     "seconds",
     "key",
 ]
-COLUMNS += ["validation_worst_group_accuracy", *(name for name in SETTINGS if name not in COLUMNS)]
+COLUMNS += ["validation_worst_group_accuracy", "fingerprint"]
+COLUMNS += [name for name in SETTINGS if name not in COLUMNS]
 
 
 def frame(records: Iterable[Record], selection: str | None = None) -> pd.DataFrame:
@@ -61,7 +64,17 @@ def frame(records: Iterable[Record], selection: str | None = None) -> pd.DataFra
     ``selection`` rereads each network's history under another rule than the one it ran with.
     """
     parsing.check_names("selection rule", [selection] if selection else [], RULES)
-    return pd.DataFrame([_row(record, selection) for record in records], columns=COLUMNS)
+    runs = pd.DataFrame([_row(record, selection) for record in records], columns=COLUMNS)
+    for part in ("fingerprint", *CODE_DIGESTS):
+        name = {"fingerprint": "dataset", "model_digest": "model"}.get(part, "method")
+        versions = runs.groupby(name)[part].nunique()
+        for mixed in versions.index[versions > 1]:
+            warnings.warn(
+                f"these runs are from several versions of {mixed}, as the column {part} shows; "
+                "Store.find gives only the present one",
+                stacklevel=2,
+            )
+    return runs
 
 
 def headlines(records: Iterable[Record], selection: str | None = None) -> pd.DataFrame:
@@ -88,6 +101,7 @@ def _headline(record: Record, selection: str | None) -> dict[str, Any]:
         "model": record.get("network") or short_name(spec["model"]),
         "zeta": spec["zeta"],
         "seed": spec["seed"],
+        "selection": selection if selection and record["history"] else spec.get("selection"),
         "accuracy": test["accuracy"],
         "worst_group_accuracy": test["worst_group_accuracy"],
         "flags": " ".join(record["flags"] | derived_flags(record)),
@@ -98,7 +112,6 @@ def _row(record: Record, selection: str | None) -> dict[str, Any]:
     spec, result = record["spec"], _result(record, selection)
     groups = [group["accuracy"] for group in record["test"]["groups"]]
     if result is not record:
-        spec = spec | {"selection": selection}
         groups = result["test"].get("groups", [None] * len(groups))
     agreeing = record["data"].get("agreeing")
     if agreeing is None:  # attribute i goes with class i
@@ -117,6 +130,7 @@ def _row(record: Record, selection: str | None) -> dict[str, Any]:
         "validation_accuracy": result["validation"]["accuracy"],
         "validation_worst_group_accuracy": result["validation"]["worst_group_accuracy"],
         "train_accuracy": chosen and chosen["train"]["accuracy"],
+        "fingerprint": record["data"]["fingerprint"],
         "actual_zeta": record["data"]["zeta"],
         "test_rows": sum(record["data"]["counts"]["test"]),
         "epoch": result["epoch"],

@@ -37,15 +37,16 @@ def summarise(preset: Preset, runs: pd.DataFrame, selection: str | None = None) 
     for names, specs in _cells(preset):
         spec, done = specs[0], list(filter(None, (by_key.get(s.key) for s in specs)))
         flags = Counter(" ".join(row.flags for row in done).split())
-        if done:  # a method may have built a network of its own
-            names["model"] = done[0].model
+        rule = selection or spec.selection
+        if done:  # a method may have built its own network, or have no history to reread
+            names["model"], rule = done[0].model, done[0].selection
         rows.append(
             names
             | {"runs": f"{len(done)} of {len(specs)}"}
             | (_figures(done) if len(done) else dict.fromkeys(_FIGURES, "not run"))
             | {
                 "paper": published.accuracy(spec),
-                "selection": (selection or spec.selection) if spec.selection else "",
+                "selection": rule if spec.selection else "",
                 "flags": ", ".join(f"{flag} ({count})" for flag, count in flags.items()),
             }
         )

@@ -1,12 +1,20 @@
 """Name each run of EIIL after its reference, so that one table can hold them side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
 from spurious.runs.results import frames
 from spurious.runs.store import Record
+
+VARIANTS: dict[str, dict[str, Callable[[dict[str, Any]], bool]]] = {
+    "eiil": {"eiil-early": lambda spec: spec["options"]["reference_epochs"] < spec["epochs"]},
+    "vae-eiil": {
+        "vae-eiil-bernoulli": lambda spec: "decoder" not in spec["options"],
+        "vae-eiil-conv": lambda spec: "layers" in spec["options"],
+    },
+}
 
 
 def frame(records: Sequence[Record]) -> pd.DataFrame:
@@ -16,11 +24,7 @@ def frame(records: Sequence[Record]) -> pd.DataFrame:
 
 def name(spec: dict[str, Any]) -> str:
     """Plain ``eiil`` and ``vae-eiil`` are Li et al.'s: a converged ERM, and a Gaussian decoder."""
-    method, options = spec["method"], spec["options"]
-    if method == "eiil" and options["reference_epochs"] < spec["epochs"]:
-        return "eiil-early"
-    if method == "vae-eiil" and "decoder" not in options:
-        return "vae-eiil-bernoulli"
-    if method == "vae-eiil" and "layers" in options:
-        return "vae-eiil-conv"
-    return method
+    for variant, applies in VARIANTS.get(spec["method"], {}).items():
+        if applies(spec):
+            return variant
+    return spec["method"]

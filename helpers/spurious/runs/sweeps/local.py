@@ -12,7 +12,7 @@ from typing import Any
 from tqdm import tqdm
 
 from spurious import data
-from spurious.runs.execute import run
+from spurious.runs.execute import run_listed
 from spurious.runs.fitting import check_machine, needs_torch
 from spurious.runs.record import Record, record_key
 from spurious.runs.spec import RunSpec
@@ -182,7 +182,7 @@ def attempt(spec: RunSpec, store: Store, **arguments: Any) -> str | None:
     """Run one spec. If it fails, record and return the reason."""
     with _disk_has_room(store):
         try:
-            run(spec, store, **arguments)
+            run_listed(spec, store, **arguments)
         except Exception as error:
             if getattr(error, "errno", None) in DISK_FULL:
                 raise
