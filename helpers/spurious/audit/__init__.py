@@ -6,6 +6,7 @@ Tables and embeddings need no PyTorch.
 from spurious.audit.advice import describe
 from spurious.audit.groups import audit
 from spurious.audit.planner import Group, plan, plan_from_groups
+from spurious.audit.rows import read_where
 from spurious.audit.summary import read_mix
 from spurious.audit.writing import as_text, write_csv, write_report
 
@@ -17,6 +18,7 @@ __all__ = [
     "plan",
     "plan_from_groups",
     "read_mix",
+    "read_where",
     "write_csv",
     "write_report",
 ]

@@ -1,15 +1,16 @@
 """Turn a column of classes, or columns of probabilities, into a predicted class for each row."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from spurious.tabular.cells import BLANKS, Coded, encode, meaning, plain, to_numbers
+from spurious.audit import column_names
+from spurious.tabular.cells import BLANKS, Coded, encode, meaning, to_numbers
 
 MISSING, UNKNOWN = -1, -2
+STRANGERS = 0.25  # of the rows: with more, numbers that are no label are taken for scores
 NO_YES = [{"no", "yes"}, {"n", "y"}, {"negative", "positive"}, {"neg", "pos"}]
 
 
@@ -29,15 +30,20 @@ def without_blanks(column: Coded, kept: Sequence[object] = ()) -> Coded:
 
 
 def from_column(
-    values: pd.Series, name: str, label: Coded, positive: str | None, threshold: float | None
+    values: pd.Series,
+    name: str,
+    label: Coded,
+    positive: str | None,
+    threshold: float | None,
+    classes: Sequence[str] = (),
 ) -> Predicted:
-    """Classes, or else the probability of one of two classes."""
-    known = set(label.meanings) - BLANKS
+    """Classes, or else the probability of one of two. The model is known to have ``classes``."""
+    known = {*label.meanings, *map(meaning, classes)} - BLANKS
     if positive is None and threshold is None and _has_few(values):
         column = encode(values, name)
         others = set(column.meanings) - known - BLANKS
         if not any(map(_is_fraction, others)):
-            return _from_classes(column, name, label)
+            return _from_classes(column, name, label, classes)
     label = without_blanks(label)
     if len(label.names) != 2:
         raise ValueError(
@@ -62,7 +68,7 @@ def from_column(
 
 def from_probabilities(columns: pd.DataFrame, label: Coded) -> Predicted:
     """The class with the highest value. Each column's name must hold the name of its class."""
-    places = [_named_class(name, label) for name in columns]
+    places = [column_names.class_among_several(name, label.names) for name in columns]
     names = [label.meanings[i] for i in places if i is not None]
     kept = without_blanks(label, names)
     if len(set(names)) != len(names) or set(kept.meanings) - set(names) - BLANKS:
@@ -84,7 +90,7 @@ def from_probabilities(columns: pd.DataFrame, label: Coded) -> Predicted:
     )
 
 
-def _from_classes(column: Coded, name: str, label: Coded) -> Predicted:
+def _from_classes(column: Coded, name: str, label: Coded, classes: Sequence[str]) -> Predicted:
     label = without_blanks(label, column.meanings if set(label.meanings) - BLANKS != {0, 1} else ())
     column = column.without(BLANKS - set(label.meanings))
     strangers = [
@@ -92,15 +98,33 @@ def _from_classes(column: Coded, name: str, label: Coded) -> Predicted:
         for n, value in zip(column.names, column.meanings, strict=True)
         if value not in label.meanings
     ]
-    if strangers and len(strangers) == len(column.names):
-        raise ValueError(
-            f"no prediction is one of the labels: {name} holds {_some(strangers)}, "
-            f"and the labels are {_some(label.names)}. Write both in the same terms"
-        )
+    codes, known = column.among(label), set(map(meaning, classes))
+    if unexpected := [n for n in strangers if meaning(n) not in known]:
+        _check_terms(name, unexpected, codes, label)
     notes = [
         f"{name} holds {_some(strangers)}, which no row has as its label. They count as errors."
     ]
-    return Predicted(column.among(label), label, notes if strangers else [])
+    return Predicted(codes, label, notes if strangers else [])
+
+
+def _check_terms(name: str, strangers: list[str], codes: np.ndarray, label: Coded) -> None:
+    """Predictions that no label has may be other classes, other codes for these, or scores."""
+    facts = f"{name} holds {_some(strangers)}, and the labels are {_some(label.names)}"
+    are_numbers = len(strangers) > 1 and not any(isinstance(meaning(n), str) for n in strangers)
+    is_many = len(strangers) > 2 or (codes >= 0).any()
+    if are_numbers and is_many and len(label.names) == 2 and np.mean(codes == UNKNOWN) > STRANGERS:
+        raise ValueError(f"{facts}. For a score, give --threshold; for other codes, --map OLD=NEW")
+    unused = [label.names[i] for i in np.setdiff1d(range(len(label.names)), codes)]
+    if len(unused) == len(label.names):
+        raise ValueError(
+            f"no prediction is one of the labels: {facts}. Say what each means, with --map OLD=NEW"
+        )
+    if unused:
+        raise ValueError(
+            f"{facts}, of which {_some(unused)} is never predicted. If these are two codes for one "
+            f"class, say so, as with --map {strangers[0]}={unused[0]}. If {strangers[0]} is a "
+            f"class of its own, write --map {strangers[0]}={strangers[0]}"
+        )
 
 
 def _positive(name: str, label: Coded, positive: str | None) -> int:
@@ -110,22 +134,14 @@ def _positive(name: str, label: Coded, positive: str | None) -> int:
                 f"the positive class must be {' or '.join(label.names)}, not {positive!r}"
             )
         return label.meanings.index(meaning(positive))
-    if (named := _named_class(name, label)) is not None:
+    if (named := column_names.class_of_single(name, label.names)) is not None:
         return named
-    if set(label.meanings) in ({0, 1}, {-1, 1}, *NO_YES):
+    has_convention = set(label.meanings) in ({0, 1}, {-1, 1}, *NO_YES)
+    if has_convention and not column_names.is_negated(name, label.names):
         return 1
     raise ValueError(
         f"is {name} the probability of {' or of '.join(label.names)}? Say which with --positive"
     )
-
-
-def _named_class(column: str, label: Coded) -> int | None:
-    """The class whose name is the longest ending of the column's, as in p_cat, P(cat) or p1."""
-    words = " ".join(re.findall(r"[^\W\d_]+|(?<![^\W_])-\d+|\d+", plain(column).removesuffix(".0")))
-    forms = [" ".join(re.findall(r"[^\W\d_]+|^-\d+|\d+", plain(name))) for name in label.names]
-    found = [i for i, form in enumerate(forms) if form and f" {words}".endswith(f" {form}")]
-    found = found or [i for i, form in enumerate(forms) if form and words.startswith(f"{form} ")]
-    return max(found, key=lambda i: len(forms[i]), default=None)
 
 
 def _has_few(values: pd.Series) -> bool:

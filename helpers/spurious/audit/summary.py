@@ -4,30 +4,42 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtrc
 
 from spurious.metrics import reweighted_accuracy
 from spurious.tabular.cells import meaning
 
 Report = dict[str, Any]
+BY_CHANCE = 0.001  # how seldom an imbalance must arise by chance for us to name its direction
 SMALL, WIDE = 30, 0.2  # a group with fewer rows, or with a wider interval, is too small to judge
 
 
 def shortcut(
-    correct: np.ndarray, counts: np.ndarray, labels: Sequence[str], attributes: Sequence[str]
+    correct: np.ndarray,
+    counts: np.ndarray,
+    labels: Sequence[str],
+    attributes: Sequence[str],
+    mix: np.ndarray | None = None,
 ) -> Report:
     """The correlation ratio, and the accuracy on the rows where the attribute helps or misleads.
 
     An attribute value points to the class in which it is commonest. The ratio is the mean over
     the classes of the share of rows whose attribute points to them. For two classes and two
     values it is the theory's ζ. It is 1 / classes if the attribute says nothing.
+
+    Which way it points is taken from the ``mix``, or else from these counts if chance does not
+    explain them. A balanced test set says nothing of it.
     """
-    present = counts.sum(1) > 0
-    shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-    pointed = shares.argmax(0)
+    classes = int((counts.sum(1) > 0).sum())
+    ratio = float(_shares(counts).max(0).sum() / classes)
+    found: Report = {"correlation_ratio": ratio, "correlation_ratio_if_independent": 1 / classes}
+    if mix is not None and _dependence(mix)[0] > 1e-9:
+        is_linked, pointed = True, _shares(mix).argmax(0)
+    else:
+        statistic, freedom = _dependence(counts)
+        is_linked = freedom > 0 and chdtrc(freedom, statistic) < BY_CHANCE
+        pointed = _shares(counts).argmax(0)
     agrees = pointed == np.arange(len(counts))[:, None]
-    ratio, chance = float(shares[agrees].sum() / present.sum()), 1 / int(present.sum())
-    found: Report = {"correlation_ratio": ratio, "correlation_ratio_if_independent": chance}
-    is_linked = ratio > chance + 1e-12
     found["points_to"] = {
         a: labels[y] for a, y in zip(attributes, pointed, strict=True) if is_linked
     }
@@ -35,6 +47,19 @@ def shortcut(
         rows = counts[cells].sum()
         found[name] = float(correct[cells].sum() / rows) if rows and is_linked else None
     return found
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    totals = counts.sum(1, keepdims=True)
+    return counts / np.where(totals > 0, totals, 1)
+
+
+def _dependence(counts: np.ndarray) -> tuple[float, int]:
+    """Pearson's χ² for a table of counts, and its degrees of freedom."""
+    counts = counts[counts.any(1)][:, counts.any(0)]
+    expected = np.outer(counts.sum(1), counts.sum(0)) / counts.sum()
+    rows, columns = counts.shape
+    return float(((counts - expected) ** 2 / expected).sum()), (rows - 1) * (columns - 1)
 
 
 def read_mix(texts: Sequence[str]) -> dict[str, float]:
@@ -53,6 +78,10 @@ def read_mix(texts: Sequence[str]) -> dict[str, float]:
 
 def mix_accuracy(report: Report, mix: Mapping[Any, float]) -> float:
     """The accuracy if the groups had these sizes. A group that is not named has none."""
+    return reweighted_accuracy(report, mix_sizes(report, mix))
+
+
+def mix_sizes(report: Report, mix: Mapping[Any, float]) -> list[float]:
     places = {_key(g["label"], g["attribute"]): i for i, g in enumerate(report["groups"])}
     sizes = [0.0] * len(places)
     for group, size in mix.items():
@@ -73,7 +102,12 @@ def mix_accuracy(report: Report, mix: Mapping[Any, float]) -> float:
         sizes[found[0]] += size
     if not sum(sizes):
         raise ValueError("the mix must give some group a size above 0")
-    return reweighted_accuracy(report, sizes)
+    return sizes
+
+
+def heading(report: Report) -> str:
+    """What a group's attribute is a value of."""
+    return "attribute" if report.get("overlapping") else " & ".join(report["attributes"])
 
 
 def name(group: Report) -> str:
@@ -117,7 +151,7 @@ def headline(report: Report) -> list[tuple[str, float]]:
         "agreeing_accuracy": "Accuracy where the attribute points to the label",
         "conflicting_accuracy": "Accuracy where it points to another class",
         "correlation_ratio": "Correlation ratio in these rows "
-        f"({report['correlation_ratio_if_independent']:.0%} is no correlation)",
+        f"({report.get('correlation_ratio_if_independent', 0):.0%} is no correlation)",
     }
     return [(text, report[key]) for key, text in names.items() if report.get(key) is not None]
 

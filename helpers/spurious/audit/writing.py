@@ -24,7 +24,7 @@ def shown_groups(report: Report, limit: int = SHOWN) -> list[Report]:
 
 
 def group_rows(report: Report) -> list[dict[str, str]]:
-    heading = " & ".join(report["attributes"])
+    heading = summary.heading(report)
     if heading in ("label", "rows", "accuracy"):
         heading += " "  # so that it does not replace our column of that name
     return [

@@ -36,6 +36,21 @@ def audit(
             metavar="LABEL:ATTRIBUTE=SIZE", help="A group's size in another population. Repeatable."
         ),
     ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=VALUE", help="Only these rows, as in split=test. Repeatable."),
+    ] = None,
+    join: Annotated[
+        Path | None, Option(help="A second table, such as the true labels of these predictions.")
+    ] = None,
+    on: Annotated[str | None, Option(metavar="COLUMN", help="The id that joins the two.")] = None,
+    mapping: Annotated[
+        list[str] | None,
+        Option("--map", metavar="OLD=NEW", help="Rename a class, as in LABEL_0=0. Repeatable."),
+    ] = None,
+    overlapping: Annotated[
+        bool, Option("--overlapping", help="The attributes are yes or no; each yes is a group.")
+    ] = False,
     sheet: Annotated[str | None, Option(help="Of a workbook.")] = None,
     report: Annotated[Path | None, Option(help="Write an HTML page with plots.")] = None,
     csv: Annotated[Path | None, Option(help="Write a row for each group.")] = None,
@@ -44,8 +59,9 @@ def audit(
     """Report a model's accuracy for each pair of a label and an attribute value."""
     from spurious import audit as auditing
 
-    paths = [path.resolve() for path in (file, report, csv) if path]
-    if len(set(paths)) < len(paths):
+    paths = [path.resolve() for path in (report, csv) if path]
+    inputs = {path.resolve() for path in (file, join) if path}
+    if len(set(paths)) < len(paths) or inputs.intersection(paths):
         raise ValueError("--report and --csv must each name a file of its own, and not the input")
     found = auditing.audit(
         file,
@@ -56,6 +72,11 @@ def audit(
         threshold=threshold,
         mix=auditing.read_mix(mix) if mix else None,
         sheet=sheet,
+        where=auditing.read_where(where or []),
+        join=join,
+        on=on,
+        mapping=mapping,
+        overlapping=overlapping,
     )
     if report:
         auditing.write_report(found, report, f"Audit of {file.name}")

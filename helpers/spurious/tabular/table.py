@@ -52,14 +52,18 @@ class Table:
         Blank rows and repeats of the header are skipped. ``max_values`` limits the numbers.
         """
         names = list(dict.fromkeys([*text, *numbers]))
-        places = [position(self.columns, name, self.path) for name in names]
+        places = [position(self.columns, name, self.path, twins=True) for name in names]
+        twins = self._twins(places)
         parts, count = [], 0
-        for batch in self._batches(places):
+        for batch in self._batches([*places, *(i for _, i in twins)]):
+            for (k, _), twin in zip(twins, batch[len(places) :], strict=True):
+                if not to_text(batch[k]).equals(to_text(twin)):
+                    raise DataError(f"{self.path} has columns called {names[k]!r} that differ")
             self._check_rows(count := count + len(batch[0]))
             check_values(count * len(numbers), max_values)
             part = {
                 name: to_numbers(values, name) if name in numbers else to_text(values)
-                for name, values in zip(names, batch, strict=True)
+                for name, values in zip(names, batch, strict=False)
             }
             parts.append(pd.DataFrame(part))
         if not count:
@@ -71,6 +75,12 @@ class Table:
                     f"{self.path}: a value of {name} spans lines. Is a quotation mark left open?"
                 )
         return frame
+
+    def _twins(self, places: list[int]) -> list[tuple[int, int]]:
+        """Each later column with the name of a wanted one: that one's number, and its own place."""
+        wanted = {self.columns[place]: (k, place) for k, place in enumerate(places)}
+        later = ((wanted[name], i) for i, name in enumerate(self.columns) if name in wanted)
+        return [(k, i) for (k, place), i in later if i != place]
 
     def _chosen(self, book: dict[str, sheets.Sheet], name: str | None) -> dict[str, sheets.Sheet]:
         chosen = {key: rows for key, rows in book.items() if not name or plain(key) == plain(name)}
@@ -140,11 +150,16 @@ def check_values(count: int, limit: int | None) -> None:
         raise DataError(f"x has more than {limit:,} values, which is the limit; use fewer columns")
 
 
-def position(columns: Sequence[str], name: str, owner: object = "the table") -> int:
-    """Where a column is. Letter case and spaces count only to tell two columns apart."""
+def position(
+    columns: Sequence[str], name: str, owner: object = "the table", twins: bool = False
+) -> int:
+    """Where a column is. Letter case and spaces count only to tell two columns apart.
+
+    With ``twins``, the first of several that are spelt alike will do.
+    """
     alike = [i for i, column in enumerate(columns) if plain(column) == plain(name)]
     found = [i for i in alike if columns[i] == name] or alike
-    if len(found) == 1:
+    if len(found) == 1 or (twins and len({columns[i] for i in found}) == 1):
         return found[0]
     listed = ", ".join(column[:40] for column in columns[:30] if column)
     listed = f"Its columns are {listed}, …" if len(columns) > 30 else f"Its columns are {listed}"

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 from spurious import audit, parsing
 from spurious.audit import example
+from spurious.runs.options import Option
 from spurious.runs.rerun.parameters import read_names
 
 
@@ -27,6 +28,11 @@ class Audit:
         "threshold",
         "mix",
         "sheet",
+        "where",
+        "join",
+        "on",
+        "mapping",
+        "overlapping",
         "report",
     )
 
@@ -38,13 +44,19 @@ class Audit:
         file, report = (
             Path(str(path)).expanduser().resolve() if path else None for path in (file, report)
         )
-        if report and report == file:
+        if given["join"]:
+            given["join"] = Path(str(given["join"])).expanduser().resolve()
+        if report and report in (file, given["join"]):
             raise ValueError("report must name a file of its own, and not the input")
-        for name in ("prediction", "attribute", "mix"):
+        for name in ("prediction", "attribute", "mix", "where", "mapping"):
             if isinstance(given[name], str):
                 given[name] = [part.strip(" '\"") for part in given[name].strip("[]").split(",")]
         if isinstance(given["mix"], list):
             given["mix"] = audit.read_mix(given["mix"])
+        if isinstance(given["where"], list):
+            given["where"] = audit.read_where(given["where"])
+        overlapping = Option(bool, False).read("overlapping", given["overlapping"] or False)
+        given["overlapping"] = overlapping
         if given["threshold"] is not None:
             given["threshold"] = parsing.number("threshold", given["threshold"])
         given["sheet"] = given["sheet"] and str(given["sheet"])
