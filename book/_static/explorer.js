@@ -26,13 +26,14 @@ function connectExplorer(figure) {
       }
       position = position * texts[i].length + index;
     });
-    if (row.clientWidth) drawPanels(row, resolve(frames[position]));
+    drawPanels(row, resolve(frames[position]));
   }
 
-  watchWidth(row, draw);
-  new MutationObserver(draw).observe(document.documentElement, { attributeFilter: ["data-theme"] });
-  window.addEventListener("paper-ready", draw); // from print.js
-  form.addEventListener("input", draw);
+  const { redraw } = keepDrawn(row, draw);
+  const theme = new MutationObserver(redraw);
+  theme.observe(document.documentElement, { attributeFilter: ["data-theme"] });
+  window.addEventListener("paper-ready", redraw); // from print.js
+  form.addEventListener("input", redraw);
   form.addEventListener("submit", (event) => event.preventDefault());
   form.hidden = false;
 }

@@ -26,6 +26,14 @@ LOOK = """([index, part]) => {
     if (cell.querySelector(part)?.checkVisibility()) return true;
     notebook.scrollToItem(index, 'start').catch(() => {});
 }"""
+# The browser stalls as the widgets come back from the kernel, for longer than JupyterLab waits.
+BUSY = """
+const decode = TextDecoder.prototype.decode;
+TextDecoder.prototype.decode = function (bytes, ...rest) {
+    if (bytes?.byteLength > 1e6) for (const end = Date.now() + 2200; Date.now() < end; );
+    return decode.call(this, bytes, ...rest);
+};
+"""
 PROSE = """e => {
     const copy = e.cloneNode(true);
     copy.querySelectorAll('mjx-container, code').forEach(part => part.remove());
@@ -109,6 +117,7 @@ def test_after_run_all_and_after_a_reload_a_chapter_reads_as_its_page(visit, ope
     command(page, "notebook:run-all-cells")
     assert traces(page) == expected
     command(page, "docmanager:save")
+    page.add_init_script(BUSY)
     page.reload()
     page.get_by_text("| Idle").wait_for()
     assert traces(page) == expected

@@ -141,7 +141,7 @@ def test_a_page_prints_whole_from_the_dark_theme(visit, tmp_path, width):
     # A figure's legend, its last tick and its axis are on one sheet, as the reader had set it.
     for parts in (
         ("the best rule", "weight τ on the spurious feature", note.split(" · ")[0]),
-        ("found by search", " 80 ", "direction of the invariant block of w (°)"),
+        ("direction of the mean", " 50 ", "direction of the invariant block of w (°)"),
     ):
         assert any(all(part in sheet for part in parts) for sheet in sheets), parts
 

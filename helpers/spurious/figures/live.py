@@ -61,23 +61,22 @@ class Explorer(widgets.VBox):
     ) -> None:
         self.function = function
         self.controls = {name: control(slider) for name, slider in sliders.items()}
-        self.panels, self.error = Panels(), widgets.HTML()
-        self.plots: list[Plot] = []
-        self._draw()
+        self.plots = self._call()
+        # Given to the constructor, the content arrives with the widget and not after it.
+        self.panels, self.error = Panels(content=_content(self.plots)), widgets.HTML()
         figure = widgets.VBox([_library(), self.error, self.panels])
         super().__init__([*self.controls.values(), figure, widgets.HTML(caption)])
         for each in self.controls.values():
             each.observe(self._redraw, "value")
 
-    def _draw(self) -> None:
-        values = {name: each.value for name, each in self.controls.items()}
-        self.plots = panels(self.function(**values))
-        self.panels.content = json.dumps(list(map(panel, self.plots)), default=typed_array)
+    def _call(self) -> list[Plot]:
+        return panels(self.function(**{name: each.value for name, each in self.controls.items()}))
 
     def _redraw(self, change: Any) -> None:
         """Jupyter would send an error to its log, and leave the old figure under the new value."""
         try:
-            self._draw()
+            self.plots = self._call()
+            self.panels.content = _content(self.plots)
         except Exception as error:
             self.plots, self.panels.content = [], "[]"
             self.error.value = _error_html(error)
@@ -91,6 +90,10 @@ class Explorer(widgets.VBox):
             bundle["image/png"] = b64encode(png(matplotlib_figure(self.plots))).decode()
             bundle["text/plain"] = " ".join(map(describe, self.plots))
         return bundle
+
+
+def _content(plots: list[Plot]) -> str:
+    return json.dumps(list(map(panel, plots)), default=typed_array)
 
 
 def _error_html(error: Exception) -> str:

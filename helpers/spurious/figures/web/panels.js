@@ -29,20 +29,20 @@ function drawPanels(row, plots) {
   });
 }
 
-// A figure that is folded away or not yet on the page has no width, and is drawn once it has one.
-function watchWidth(row, draw) {
-  let width = 0;
+// Calls `draw` whenever the row's width changes, and on `redraw()`. A row that is folded away or
+// off the page has no width, and is drawn once it has one again.
+function keepDrawn(row, draw) {
+  let drawnWidth = 0;
   const observer = new ResizeObserver(() => {
-    if (row.clientWidth && row.clientWidth !== width) requestAnimationFrame(drawIfShown);
-    width = row.clientWidth;
+    if (row.clientWidth !== drawnWidth) requestAnimationFrame(redraw);
   });
-  function drawIfShown() {
-    if (row.clientWidth) return draw();
-    // JupyterLab has just taken the cell off the page. Watch afresh, so as not to miss its return.
-    width = 0;
+  function redraw() {
+    drawnWidth = row.clientWidth;
+    if (drawnWidth) return draw();
+    // The observer may have missed the row's leaving. Start afresh, so that it sees the return.
     observer.unobserve(row);
     observer.observe(row);
   }
   observer.observe(row);
-  return observer;
+  return { redraw, stop: () => observer.disconnect() };
 }

@@ -3,19 +3,18 @@
 function render({ model, el }) {
   const row = el.appendChild(document.createElement("div"));
   row.className = "explorer-panels";
-  const draw = () => {
-    if (window.Plotly && row.clientWidth) drawPanels(row, JSON.parse(model.get("content")));
-  };
+  const { redraw, stop } = keepDrawn(row, () => {
+    if (window.Plotly) drawPanels(row, JSON.parse(model.get("content")));
+  });
   // JupyterLab notes its theme on the body.
-  const theme = new MutationObserver(draw);
+  const theme = new MutationObserver(redraw);
   theme.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
-  const width = watchWidth(row, draw);
-  model.on("change:content", draw);
-  window.addEventListener("plotly-loaded", draw);
+  model.on("change:content", redraw);
+  window.addEventListener("plotly-loaded", redraw);
   return () => {
     theme.disconnect();
-    width.disconnect();
-    window.removeEventListener("plotly-loaded", draw);
+    stop();
+    window.removeEventListener("plotly-loaded", redraw);
   };
 }
 
