@@ -10,7 +10,7 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from spurious.data.sources.source import digest
+from spurious.files import digest
 
 INPUTS = ("helpers", "book/results", "book/_ext")
 # The pages that were read since the last build that passed. `make book` deletes it after one.

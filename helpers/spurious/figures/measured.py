@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spurious.figures.marks import Axis, Band, Line, Mark, Plot, Points
-from spurious.runs.curves import Curve, by_ratio
+from spurious.runs.results.ratios import Curve, by_ratio
 from spurious.runs.store import Record
 
 FIGURE_NAMES = {

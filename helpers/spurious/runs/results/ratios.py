@@ -64,9 +64,8 @@ class Curve:
         first, misses = self.forecast.fits[0], self.misses.abs()
         text = f"{self.forecast.describe()} m_inv = {first.m_inv:.3g}, m_spur = {first.m_spur:.3g}."
         if len(misses):
-            text += (
-                f" Mean error at the {len(misses)} other ratios: {100 * misses.mean():.2f} points."
-            )
+            others = "other ratio" if len(misses) == 1 else f"{len(misses)} other ratios"
+            text += f" Mean error at the {others}: {100 * misses.mean():.2f} points."
         return text
 
     @property
