@@ -8,10 +8,12 @@ from threading import Thread
 from urllib.parse import urlparse
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from support import ROOT, unavailable
 from support.pages import SITE
+
+expect.set_options(timeout=60_000)  # a busy machine is slow, and no test is about speed
 
 BROWSERS = (
     "chromium",

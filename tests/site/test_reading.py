@@ -99,6 +99,7 @@ def test_the_contents_drawer_closes_on_the_chosen_section(visit):
 @pytest.mark.parametrize("query", ["Theorem 5", "corollary 2.3.1", "Lemma 3"])
 def test_a_search_for_a_statement_lands_on_it(visit, served, query):
     page = visit(f"{served}search.html?q={query}")
+    expect(page.locator(".search-summary")).to_contain_text("finished")
     first = page.locator("#search-results li").first
     expect(first).to_contain_text(query, ignore_case=True)
     first.get_by_role("link").click()
