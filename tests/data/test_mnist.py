@@ -86,7 +86,7 @@ def test_fashion_is_never_taken_for_mnist(idx, data_folder):
     ("content", "cause"),
     [
         (b"<!DOCTYPE html><title>Quota</title>", "is a web page"),
-        (gzip.compress(bytes(9999))[:30], "is damaged"),
+        (gzip.compress(bytes(9999), mtime=0)[:30], "is damaged"),
         (b"", "is empty"),
     ],
 )
