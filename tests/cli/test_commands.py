@@ -108,7 +108,7 @@ def test_smoke_runs_every_method_and_each_learns(cli, tmp_path):
     rows = json.loads(cli("table", "smoke", "--store", "spurious-runs", "--json")[1])["rows"]
     learners = set(METHODS) - {"vae", "oracle"}  # these two run as references
     assert {row["method"] for row in rows if row["accuracy"] > 0.7} == learners
-    assert "Wrote 25 of 25" in cli("export", "smoke", "--output", tmp_path / "smoke.json.gz")[1]
+    assert "Wrote 30 of 30" in cli("export", "smoke", "--output", tmp_path / "smoke.json.gz")[1]
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,12 @@ from nbclient import NotebookClient
 
 from support.pages import CHAPTERS, portable
 
+# The build executes these too, and each trains for most of a minute.
+SLOW = ("09-", "10-", "12-")
+QUICKER = [name for name in CHAPTERS if not any(number in name for number in SLOW)]
 
-@pytest.mark.parametrize("name", [*CHAPTERS, "intro", "errata", "audit"])
+
+@pytest.mark.parametrize("name", [*QUICKER, "intro", "errata", "audit"])
 def test_a_notebook_runs_outside_the_book(built, name):
     notebook = nbformat.read(portable(name), 4)
     if "widgets,train" not in notebook.cells[0].source:

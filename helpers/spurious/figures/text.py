@@ -31,7 +31,7 @@ class Shown:
 
 
 def num(value: SupportsFloat, spec: str = ".3g") -> Shown:
-    """A computed number, for an ``{eval}`` role in the prose."""
+    """A computed number, for an ``eval`` role in the prose."""
     return Shown(format(float(value), spec).replace("-", "−"))
 
 
