@@ -21,8 +21,8 @@ def group_plot(report: dict[str, Any], note: str = "") -> Plot:
         Points(
             [i + 1],
             [g["accuracy"]],
-            summary.name(g) * is_named,
-            _ROLES[i * is_named],
+            summary.name(g) if is_named else "",
+            _ROLES[i] if is_named else _ROLES[0],
             10,
             [g["low"]],
             [g["high"]],

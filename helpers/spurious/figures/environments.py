@@ -92,4 +92,7 @@ def spread(values: Any, scale: float = 100, digits: str = ".1f") -> str:
     """The mean and, given several values, their standard deviation."""
     if (values := pd.Series(values, dtype=float).dropna() * scale).empty:
         return ""
-    return format(values.mean(), digits) + f" ± {values.std():{digits}}" * (len(values) > 1)
+    mean = format(values.mean(), digits)
+    if len(values) == 1:
+        return mean
+    return f"{mean} ± {values.std():{digits}}"
