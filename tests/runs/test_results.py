@@ -8,6 +8,7 @@ from pytest import approx
 from scipy.stats import ttest_rel
 
 from spurious.runs import RunSpec, load_preset, results, run
+from spurious.runs.results import histories
 from spurious.runs.results.comparisons import paired
 from spurious.runs.results.ratios import Curve
 from spurious.runs.store import FORMAT
@@ -77,6 +78,29 @@ def test_the_forecast_of_a_curve_does_not_see_the_other_ratios():
     assert Curve(spoilt).forecast == Curve(runs).forecast
     assert list(Curve(runs).misses.index) == [0.5, 0.8, 0.95, 0.98, 0.99, 0.995, 0.998]
     assert Curve(runs.query("zeta == 0.9")).describe().startswith("No forecast")
+
+
+def with_history(method, seed, losses):
+    """A record whose test accuracy is a tenth of the epoch."""
+    record = results.stored("separability-cpu")[0]
+    history = [
+        entry | {"train": {"loss": loss, "accuracy": 1}, "test": {"accuracy": entry["epoch"] / 10}}
+        for entry, loss in zip(record["history"], losses, strict=False)
+    ]
+    spec = record["spec"] | {"method": method, "seed": seed}
+    return record | {"spec": spec, "history": history}
+
+
+def test_runs_are_compared_where_they_first_reach_the_lowest_loss_of_the_slowest_rival():
+    records = [
+        with_history("erm", 0, [0.9, 0.5, 0.6]),
+        with_history("reweight", 0, [0.4, 0.2, 0.1]),
+        with_history("erm", 1, [0.9, 0.3, 0.2]),
+        with_history("reweight", 1, [0.4, 0.1, 0.1]),
+    ]
+    assert list(histories.at_equal_loss(records)["accuracy"]) == [0.2, 0.1, 0.3, 0.2]
+    second = histories.at_epoch(records, 2, "train", "loss")
+    assert second.iloc[0].to_dict() == approx({"erm": 0.4, "reweight": 0.15})
 
 
 def test_a_paired_difference_matches_scipys_paired_test():
