@@ -20,6 +20,7 @@ from spurious.figures import (
     table,
 )
 from spurious.figures.display import BUILD_FLAG
+from spurious.figures.still import matplotlib_figure
 
 X = np.linspace(1, 2, 500)
 
@@ -133,6 +134,15 @@ def test_a_saved_figure_has_a_picture_and_a_description():
     bundle = explore(curve, slope=Slider([1, 2, 3], 3))._repr_mimebundle_()
     assert b64decode(bundle["image/png"]).startswith(b"\x89PNG")
     assert bundle["text/plain"].startswith("Plot of y against x. a line from 3 at 1 to 6 at 2.")
+
+
+def test_at_the_same_scale_a_unit_is_as_wide_as_it_is_high():
+    plot = Plot(Line([0, 1], [0, 1]), x=Axis("x", (0, 2)), y=Axis("y", (0, 5)), same_scale=True)
+    figure = matplotlib_figure([plot])
+    figure.draw_without_rendering()
+    corner, opposite = figure.axes[0].transData.transform([(0, 0), (1, 1)])
+    width, height = opposite - corner
+    assert width == pytest.approx(height)
 
 
 def test_a_source_that_ends_in_a_full_stop_gets_no_second():

@@ -62,6 +62,9 @@ def plotly_figure(plot: Plot) -> dict[str, Any]:
     if count := len(plot.y.names):
         layout["height"] = 130 + 26 * count
         layout["yaxis"] |= {"range": [count - 0.5, -0.5]}
+    if plot.same_scale:
+        layout["xaxis"] |= {"constrain": "domain"}
+        layout["yaxis"] |= {"constrain": "domain", "scaleanchor": "x"}
     return {"data": traces, "layout": layout}
 
 

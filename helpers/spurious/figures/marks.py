@@ -106,10 +106,22 @@ Mark = Line | Points | Band | Heatmap | Guide
 
 
 class Plot:
-    """One panel. ``note`` is a line of read-outs below it, which may change with the sliders."""
+    """One panel. ``note`` is a line of read-outs below it, which may change with the sliders.
 
-    def __init__(self, *marks: Mark, x: Axis, y: Axis, title: str = "", note: str = "") -> None:
+    With ``same_scale`` a unit is as long on one axis as on the other, as a picture needs.
+    """
+
+    def __init__(
+        self,
+        *marks: Mark,
+        x: Axis,
+        y: Axis,
+        title: str = "",
+        note: str = "",
+        same_scale: bool = False,
+    ) -> None:
         self.marks, self.x, self.y, self.title, self.note = marks, x, y, title, note
+        self.same_scale = same_scale
 
 
 def panels(result: Plot | tuple[Plot, ...] | list[Plot]) -> list[Plot]:

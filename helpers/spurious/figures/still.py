@@ -100,6 +100,8 @@ def _frame(axes: Axes, plot: Plot) -> None:
     axes.set_title(
         to_mathtext(fill(". ".join(filter(None, (plot.title, plot.note))), 62)), fontsize=10
     )
+    if plot.same_scale:
+        axes.set_aspect("equal")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.2)
     if axes.get_legend_handles_labels()[0]:
