@@ -83,6 +83,12 @@ def test_every_link_between_the_labs_notebooks_leads_to_a_heading():
             assert fragment in ["", *(words.replace(" ", "-") for words in headings)], (name, link)
 
 
+def test_the_labs_first_file_lists_the_pages_in_the_order_of_the_book():
+    first = min((SITE.parent / "lab").glob("*.ipynb"))
+    pages = re.findall(r"(?:root|file): \w+/(\S+)", (ROOT / "_toc.yml").read_text())
+    assert LINK.findall(prose_of(nbformat.read(first, 4))) == [f"{page}.ipynb" for page in pages]
+
+
 def test_without_an_address_the_first_cell_says_what_to_download(tmp_path):
     cell = nbformat.read(portable(chapter(1)), 4).cells[0].source
     cell = re.sub(r'SITE = ".*?"', 'SITE = ""', cell)

@@ -16,7 +16,7 @@ from docutils import nodes
 from hatchling.builders.wheel import WheelBuilder
 from sphinx.application import Sphinx
 
-from portable import buttons, cells, links
+from portable import buttons, cells, contents, links
 from portable.places import FOLDER, PROJECT, WHEEL, Places, notebook_name
 
 
@@ -56,6 +56,7 @@ class Writer:
             if source:
                 within = cells.from_page(body, source, links.to_site(page, address))
                 save([*first, *within], site / name)
+        save([contents.cell(app, self.pages)], lab / contents.NAME)
         for path in map(PROJECT.joinpath, app.config.portable_reruns):
             rerun = [install_cell(app, path.name, address), *nbformat.read(path, 4).cells]
             for folder in (site, lab):
