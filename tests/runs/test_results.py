@@ -15,7 +15,7 @@ from spurious.runs.store import FORMAT
 from spurious.runs.sweeps.grids import preset_names
 
 NOT_RUN = {"smoke", "separability-paper", "environments-paper", "tuned-tuning"}
-IN_PART = {"environments-authors-cpu", "table-1-cpu"}
+IN_PART = {"environments-authors-cpu"}
 
 
 @pytest.mark.parametrize("name", sorted(set(preset_names()) - NOT_RUN))
