@@ -11,7 +11,7 @@ grids:
   - &concat
     dataset: cifar-concat
     method: &methods [erm, separability, group-dro, reweight, dfr, lisa, separability-plus]
-    lr: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3]
+    lr: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1]
     weight_decay: [0, 0.01, 0.1, 1]
   - &watermark
     dataset: cifar-watermark
