@@ -13,6 +13,7 @@ import yaml
 from spurious import data, models
 from spurious.data.catalog import DATASETS
 from spurious.runs import RunSpec, Store, load_preset, run
+from spurious.runs.sweeps.tuning import searches, unfairness
 from support import ROOT
 
 LOGISTIC = {"dataset": "mini-mnist-3v5", "method": "logistic", "zeta": 0.9, "seed": [0, 2]}
@@ -60,6 +61,15 @@ def test_each_method_gets_as_many_trials_and_more_trials_keep_the_earlier_ones(c
         methods = sorted(record["spec"]["method"] for record in Store("store").records())
         assert (methods, "unequal" in error) == (["erm"] * trials + ["group-dro"] * trials, False)
     assert "group-dro on gaussian gets 7 trials" in cli(*TUNE, "--trials", 7)[2]
+
+
+def test_searches_on_other_data_need_not_be_as_large():
+    def warning(second):
+        specs = [RunSpec(**QUICK, method="erm", lr=lr) for lr in (0.01, 0.1)]
+        return unfairness(searches([*specs, RunSpec(**QUICK | second)]))
+
+    assert warning({"method": "erm", "dataset": "mini-mnist-3v5"}) is None
+    assert "reweight on gaussian only 1" in warning({"method": "reweight"})
 
 
 def test_the_winners_are_the_trials_with_other_seeds_even_after_a_move(cli):

@@ -24,7 +24,8 @@ SCORES: dict[str, Callable[[dict[str, Any], dict[str, Any]], float | None]] = {
     "flipped-share": lambda _, diagnostics: diagnostics.get("flipped_share"),
 }
 # The settings that make another problem. They are never chosen between.
-PROBLEM = (*DATA_SETTINGS, "validation", "model", "method")
+TASK = (*DATA_SETTINGS, "validation", "model")
+PROBLEM = (*TASK, "method")
 
 Problem = tuple[Any, ...]
 
@@ -117,14 +118,20 @@ def searches(specs: Sequence[RunSpec], trials: int | None = None) -> list[Search
 
 
 def unfairness(found: Sequence[Search]) -> str | None:
-    """A warning, if some methods get more trials than others."""
-    fewest, most = (pick(found, key=lambda search: len(search.trials)) for pick in (min, max))
-    if len(fewest.trials) == len(most.trials):
-        return None
-    return (
-        f"the searches are unequal: {most.name} gets {len(most.trials)} trials, and {fewest.name} "
-        f"only {len(fewest.trials)}. Widen the smaller grid, or give --trials {len(fewest.trials)}"
-    )
+    """A warning, if some methods get more trials than their rivals on the same data and model."""
+    by_task: dict[Problem, list[Search]] = defaultdict(list)
+    for search in found:
+        spec = search.grid[0].specs[0]
+        by_task[tuple(getattr(spec, name) for name in TASK)].append(search)
+    for rivals in by_task.values():
+        fewest, most = (pick(rivals, key=lambda search: len(search.trials)) for pick in (min, max))
+        if len(fewest.trials) < len(most.trials):
+            return (
+                f"the searches are unequal: {most.name} gets {len(most.trials)} trials, and "
+                f"{fewest.name} only {len(fewest.trials)}. Widen the smaller grid, or give "
+                f"--trials {len(fewest.trials)}"
+            )
+    return None
 
 
 def score_for(search: Search, asked: str | None) -> str:
