@@ -16,7 +16,7 @@ grids:
   - &watermark
     dataset: cifar-watermark
     method: *methods
-    lr: [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]
+    lr: [0.00003, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]
     weight_decay: [0, 0.01, 0.1, 1, 10]
   - {<<: *concat, method: jtt, options: {reference_epochs: 3}}
   - {<<: *watermark, method: jtt, options: {reference_epochs: 3}}
