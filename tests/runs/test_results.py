@@ -14,8 +14,9 @@ from spurious.runs.results.ratios import Curve
 from spurious.runs.store import FORMAT
 from spurious.runs.sweeps.grids import preset_names
 
-NOT_RUN = {"smoke", "separability-paper", "environments-paper", "tuned-tuning"}
-IN_PART = {"environments-authors-cpu"}
+NOT_RUN = {"smoke", "separability-paper", "environments-paper"}
+# In the two searches, JTT's first model diverges at the highest rates, and leaves no record.
+IN_PART = {"environments-authors-cpu", "tuned-tuning", "tuned-finalists"}
 
 
 @pytest.mark.parametrize("name", sorted(set(preset_names()) - NOT_RUN))
