@@ -78,7 +78,7 @@ def test_from_another_folder_and_process_straight_into_the_audit(cli):
 def test_rows_in_python_and_the_exported_network_agree():
     FRAME.to_csv("t.csv")
     run(RunSpec(method="dfr", epochs=2, **TABLE), save="model")
-    model, rows = models.load("model"), FRAME[["job", "salary", "ratio"]][:7]
+    model, rows = models.load("model", precision="float32"), FRAME[["job", "salary", "ratio"]][:7]
     expected = model.predict_proba("t.csv")[:7]
     for given in (rows, rows.to_dict("list"), rows.to_dict("records")):
         assert model.predict_proba(given) == approx(expected, abs=1e-5)
@@ -110,7 +110,7 @@ def test_a_model_of_pictures_carries_its_weights_and_its_preprocessing(settings,
     record = run(RunSpec(dataset=folder, image_size=32, **settings), save="model")
     (data_folder / "resnet18.safetensors").unlink()
     check_reproduces(record, folder)
-    model = models.load("model")
+    model = models.load("model", precision="float32")  # as the exported program computes
     expected = model.predict_proba(folder)[:3]
     assert model.predict_proba(list(map(Image.fromarray, pixels[:3]))) == approx(expected, abs=1e-4)
     logits = model.export().module()(torch.as_tensor(model.encode(folder)[:3]))
@@ -170,10 +170,15 @@ def test_a_text_encoder_is_saved_with_its_model():
     ],
     ids=range(3),
 )
-def test_a_users_code_goes_with_the_model_and_a_strangers_needs_consent(settings, monkeypatch):
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_users_code_goes_with_the_model_and_a_strangers_needs_consent(
+    settings, precision, monkeypatch
+):
     shutil.copy(ROOT / "tests/support/networks.py", "nets.py")
     Path("outer.py").write_text("from nets import Embedder\n")
-    record = run(RunSpec(dataset="gaussian", epochs=1, **settings), save="model")
+    record = run(
+        RunSpec(dataset="gaussian", epochs=1, **settings), save="model", precision=precision
+    )
     for name in ("nets.py", "outer.py"):
         Path(name).unlink()
     check_reproduces(record, x := data.load("gaussian").test.x)

@@ -10,6 +10,7 @@ from functools import cache
 
 import torch
 
+from spurious.learn.mixed import cpu_bfloat16
 from spurious.learn.waiting import stop_spinning
 
 # The build for CUDA 12.6 supports older drivers and cards than pip's default does.
@@ -24,6 +25,8 @@ class Hardware:
     def autocast(self) -> AbstractContextManager:
         if self.precision == "float32":
             return nullcontext()
+        if self.device.type == "cpu":
+            return cpu_bfloat16()
         return torch.autocast(self.device.type, torch.bfloat16)
 
     def synchronize(self) -> None:

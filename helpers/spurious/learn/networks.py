@@ -25,6 +25,13 @@ class Output:
     logits: Tensor
     embedding: Tensor
 
+    def __post_init__(self) -> None:
+        """Under mixed precision a user's network gives bfloat16, which NumPy cannot hold."""
+        for name in ("logits", "embedding"):
+            values = getattr(self, name)
+            if isinstance(values, Tensor) and values.dtype == torch.bfloat16:
+                object.__setattr__(self, name, values.float())
+
 
 class Network(nn.Module):
     """``body`` makes the embedding that equation 7 sees, and one linear layer classifies it."""
