@@ -16,7 +16,7 @@ from spurious.runs.sweeps.grids import preset_names
 
 NOT_RUN = {"smoke", "separability-paper", "environments-paper"}
 # In the two searches, JTT's first model diverges at the highest rates, and leaves no record.
-IN_PART = {"environments-authors-cpu", "tuned-tuning", "tuned-finalists"}
+IN_PART = {"tuned-tuning", "tuned-finalists"}
 
 
 @pytest.mark.parametrize("name", sorted(set(preset_names()) - NOT_RUN))
