@@ -23,7 +23,7 @@ test: book
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 check: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --ignore tests/site --ignore tests/runs/test_slurm.py $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --ignore tests/site --ignore tests/runs/test_slurm.py -m "not slow" $(ARGS)
 
 # It opens copies of the built notebooks. The settings turn off jupyterlab-myst, if that is
 # installed, because it leaves the mathematics inside a fold as TeX.

@@ -33,6 +33,7 @@ print(len(os.listdir("/proc/self/task")) - before)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "given", "added"), [("torch", None, 6), ("torch", "active", 0), ("spurious", None, 0)]
 )

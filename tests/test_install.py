@@ -28,6 +28,7 @@ def call(*command):
     return result.returncode, result.stdout + result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_copy_reruns_without_torch(origin, tmp_path):

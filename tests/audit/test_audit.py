@@ -200,6 +200,7 @@ def test_past_a_limit_it_refuses(module, limit, monkeypatch):
         audit(written(CLEAN), **NAMES)
 
 
+@pytest.mark.slow
 def test_the_command_and_the_notebook_agree_and_need_no_torch(cli):
     command = [
         sys.executable,

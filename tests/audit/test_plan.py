@@ -136,6 +136,7 @@ def test_mistakes_are_named(cli, changes, words, cause):
     assert (status, output, cause in error) == (2, "", True), error
 
 
+@pytest.mark.slow
 def test_the_stored_backtest_is_whole_and_can_be_repeated():
     records = scores.stored()
     assert [(r["task"], r["zeta"]) for r in records] == [

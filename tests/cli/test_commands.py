@@ -102,6 +102,7 @@ def test_the_dry_run_of_the_papers_grid_lists_its_runs_and_the_missing_data(cli)
     ]
 
 
+@pytest.mark.slow
 def test_smoke_runs_every_method_and_each_learns(cli, tmp_path):
     assert cli("sweep", "smoke", "--jobs", 1)[0] == 0
     assert "0 of 33 runs remain" in cli("sweep", "smoke", "--dry-run")[1]

@@ -33,6 +33,7 @@ def run_block(cli, block):
     return [output for _, output, _ in results]
 
 
+@pytest.mark.slow
 def test_the_readmes_example_for_a_practitioner(cli):
     outputs = run_block(cli, *blocks("README.md", "Find a shortcut", "bash"))
     worst = re.search(r"worst group +(\S+)", outputs[2])[1]
@@ -40,6 +41,7 @@ def test_the_readmes_example_for_a_practitioner(cli):
     assert float(worst[:-1]) > 70
 
 
+@pytest.mark.slow
 def test_the_readmes_example_for_a_researcher(cli):
     chapter = nbformat.read(ROOT / "notebooks" / "17-your-own-method.ipynb", 4)
     cell = next(cell for cell in chapter.cells if cell.source.startswith("%%writefile my.py"))
@@ -52,6 +54,7 @@ def test_the_readmes_example_for_a_researcher(cli):
     assert "my.py:MyLoss" in price
 
 
+@pytest.mark.slow
 def test_the_references_grid_is_tuned_run_and_tabled(cli):
     Path("grid.yaml").write_text(*blocks("book/reference.md", "Presets", "yaml"), encoding="utf-8")
     table = run_block(cli, *blocks("book/reference.md", "Tuning", "bash"))[-1]

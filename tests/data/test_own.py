@@ -65,6 +65,7 @@ def test_the_files_own_split_is_kept():
     assert len(splits.validation) > 20
 
 
+@pytest.mark.slow
 def test_every_method_trains_on_them():
     shared = {"dataset": saved(), "zeta": 0.9}
     specs = expand(method="logistic", **shared)

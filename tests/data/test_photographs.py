@@ -122,6 +122,7 @@ def test_celeba_takes_the_largest_set_with_an_exact_ratio(zeta, sizes):
     assert faces.largest_sizes(24_000, 1449, zeta) == sizes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dataset", ["waterbird-zeta", "waterbirds", "celeba-hair"])
 def test_each_picture_set_trains_end_to_end(data_folder, dataset):
     trees.birds(data_folder)

@@ -33,6 +33,7 @@ def test_adults_dial_keeps_the_size_and_gives_equal_classes(zeta):
     assert len(set(rows)) == len(rows)
 
 
+@pytest.mark.slow
 def test_the_copy_of_adult_is_the_same_table_and_replaces_no_other_file(cli):
     assert cli("data", "copy", "adult")[0] == 0
     record = run(RunSpec(dataset="adult.csv", label="income", attribute="sex", method="logistic"))
@@ -49,6 +50,7 @@ def test_the_embedded_table_can_be_written_again(full_data):
     assert pd.read_csv("again.csv.gz").equals(pd.read_csv(adult.FILE))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zeta", [0.5, 0.9, 1])
 def test_the_reviews_have_one_text_of_each_training_pair(zeta, full_data):
     full_data("imdb-edits")

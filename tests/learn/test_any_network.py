@@ -31,6 +31,7 @@ def files():
     shutil.copy(Path(__file__).parents[1] / "support/networks.py", "nets.py")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("name", [name for name in METHODS if not METHODS[name].model])
 def test_every_method_trains_it(name, model):

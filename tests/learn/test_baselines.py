@@ -20,6 +20,7 @@ LINEAR = {"dataset": "gaussian", "model": "linear", "zeta": 0.98, "lr": 0.05, "e
 GROUP = np.repeat(np.arange(4), [90, 4, 6, 100])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "changes"),
     [

@@ -111,6 +111,7 @@ def test_the_closed_form_beats_every_other_split(classes, seed):
     assert torch.equal(part, wrong) if classes == 2 else not (part & ~wrong).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 10])
 def test_the_optimisation_of_equation_2_finds_the_closed_form(classes):
     logits, label = sample(2000, classes)

@@ -152,6 +152,7 @@ def test_the_selected_epoch_is_the_one_that_is_reported():
     assert accuracy == approx(result.history[result.epoch - 1]["test"]["accuracy"], abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NETWORK_METHODS)
 @pytest.mark.parametrize(("model", "batch_size"), [("small-cnn", 8), ("mlp", 16)])
 def test_a_step_stays_on_the_device_and_never_reads_from_it(name, model, batch_size):

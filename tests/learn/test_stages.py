@@ -78,6 +78,7 @@ def shortcut(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(set(NETWORKS) - {"erm", "vae", "oracle"}))
 def test_each_method_removes_a_shortcut_that_erm_learns(name, shortcut):
     """A rule that ignores the shortcut gets 84% of every group right."""
@@ -121,6 +122,7 @@ def test_a_methods_line_says_what_its_class_does(name):
             assert repr(ours[option][:2]) == repr(theirs[option][:2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*NEW, "dfr", "jtt", "vae"])
 def test_a_copy_of_a_methods_file_gives_the_same_run(name):
     cls, spec = METHODS[name].cls, tiny(name)
@@ -142,6 +144,7 @@ def test_a_subclass_inherits_every_stage(name, module):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dfr", "jtt", "afr", "vae-eiil"])
 def test_train_network_returns_the_model_that_the_record_describes(name):
     splits = load_splits(spec := tiny(name))

@@ -34,6 +34,7 @@ def check_reproduces(record, rows, folder="model"):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_saves_the_model_that_it_reports(method):
     FRAME.assign(ratio=FRAME["ratio"] + FRAME.index % 7 / 300).to_csv("t.csv")  # so that it errs
@@ -43,6 +44,7 @@ def test_every_method_saves_the_model_that_it_reports(method):
     check_reproduces(record, "t.csv")
 
 
+@pytest.mark.slow
 def test_from_another_folder_and_process_straight_into_the_audit(cli):
     FRAME.assign(split=np.where(FRAME.index % 3, "train", "test")).to_csv("t.csv", index=False)
     record = run(RunSpec(method="logistic", text="note", **TABLE), save="model")
@@ -92,6 +94,7 @@ def test_rows_in_python_and_the_exported_network_agree():
         model.predict(rows.assign(job="pilot"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [
@@ -231,6 +234,7 @@ def test_class_names_and_ids_stay_text_in_a_spreadsheet(cli):
     assert audit("p.csv", label="outcome", attribute="site")["accuracy"] > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
 def test_memory_does_not_grow_with_the_rows():
     FRAME.to_csv("t.csv")

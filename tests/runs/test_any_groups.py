@@ -49,6 +49,7 @@ def test_every_group_is_counted_in_the_data_the_history_and_the_table(counts, ag
         assert row.minority_accuracy == approx(np.delete(groups, agreeing).mean(), abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in METHODS if name != "logistic"])
 def test_a_method_takes_three_classes_by_two_values_or_says_why_not(name, cli):
     write(THREE_BY_TWO)

@@ -17,6 +17,7 @@ def test_the_checks_cover_every_network_and_every_method_that_trains_one():
     assert {check.method for check in doctor.CHECKS} == METHODS.keys() - {"logistic"}
 
 
+@pytest.mark.slow
 def test_every_check_passes_with_no_data_and_the_report_holds_no_path(cli, tmp_path):
     status, output, _ = cli("doctor", "--device", "cpu", "--precision", "float32")
     assert status == 0 and output.endswith(f"All {len(doctor.CHECKS)} checks passed.\n")

@@ -33,6 +33,7 @@ def test_a_method_gets_its_options_in_their_own_types(cli):
     assert on["test"]["accuracy"] > off["test"]["accuracy"] + 0.05
 
 
+@pytest.mark.slow
 def test_an_edit_makes_new_runs_and_a_move_does_not(cli):
     words = (
         "grid.yaml",
@@ -75,6 +76,7 @@ def test_a_module_and_a_method_on_inferred_environments():
     )
 
 
+@pytest.mark.slow
 def test_papermill_runs_it_with_options_and_then_only_plots():
     words = [
         "-p",

@@ -28,6 +28,7 @@ def trained(monkeypatch):
     return stages
 
 
+@pytest.mark.slow
 def test_runs_share_a_reference_and_get_the_results_that_they_would_alone(tmp_path, trained):
     store, options = Store(tmp_path / "store"), {"reference_epochs": 20}
     specs = [RunSpec(**SMALL, method=m, options=options) for m in ("eiil", "erm-balanced")]
@@ -47,6 +48,7 @@ def test_runs_share_a_reference_and_get_the_results_that_they_would_alone(tmp_pa
     assert run(specs[0], store)["history"] == records[0]["history"]
 
 
+@pytest.mark.slow
 def test_an_oracle_reference_finds_the_conflicts_and_adam_moves_towards_them():
     closed, short, longer = (
         run(RunSpec(**SMALL, method="oracle-eiil", options={"inference_steps": steps}))
@@ -105,6 +107,7 @@ def test_a_method_that_does_not_fit_the_data_is_explained(cli, words, cause):
     assert cause in error
 
 
+@pytest.mark.slow
 def test_the_vae_reference_rescues_ten_colours_from_erms_shortcut(cli):
     words = ["--dataset", "mini-colored-mnist-2", "--set", "rows=20000", "--epochs", 2, "--json"]
     methods = (["erm"], ["vae-eiil", "--option", "penalty_weight=10"])
@@ -113,6 +116,7 @@ def test_the_vae_reference_rescues_ten_colours_from_erms_shortcut(cli):
     assert ours["test"]["accuracy"] > erm["test"]["accuracy"] + 0.1
 
 
+@pytest.mark.slow
 def test_celeba_smiling_goes_through_every_method_of_table_4(data_folder, tmp_path, trained):
     trees.celeba(data_folder / "list_attr_celeba.txt", data_folder / "img_align_celeba")
     torch.manual_seed(0)

@@ -30,6 +30,7 @@ def test_papermill_sees_every_parameter(name):
     assert set(papermill.inspect_notebook(path)) == set(defaults(path)) == set(RERUNS[name].NAMES)
 
 
+@pytest.mark.slow
 def test_the_inference_notebook_gives_each_option_to_its_methods_and_plots(cli):
     small = {"rows": 2000, "width": 16, "epochs": 10, "label_noises": "0.1,0.2", "spurious_dims": 1}
     words = [word for pair in small.items() for word in ("-p", *pair)]
@@ -113,6 +114,7 @@ def test_a_bad_parameter_is_refused_before_anything_is_written(cli, words, cause
     assert cause in error
 
 
+@pytest.mark.slow
 def test_plain_papermill_refuses_a_misspelt_name_before_training():
     result = execute("papermill", NOTEBOOK, "out.ipynb", "-p", "zetta", "0.5")
     assert result.returncode
@@ -120,6 +122,7 @@ def test_plain_papermill_refuses_a_misspelt_name_before_training():
     assert not Path("spurious-runs").exists()
 
 
+@pytest.mark.slow
 def test_plain_papermill_runs_a_network_at_one_ratio():
     result = execute(
         "papermill",
@@ -135,6 +138,7 @@ def test_plain_papermill_runs_a_network_at_one_ratio():
     assert "No forecast" in Path("out.ipynb").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_forecast_is_drawn_over_real_digits(full_data):
     full_data("mnist")
     result = execute(
@@ -148,6 +152,7 @@ def test_the_forecast_is_drawn_over_real_digits(full_data):
 QUICK = ("rerun", "zeta-sweep", "-p", "dataset", "gaussian", "-p", "seeds", "0")
 
 
+@pytest.mark.slow
 def test_a_rerun_is_quiet_and_uses_this_python_whatever_kernels_are_installed(monkeypatch):
     Path("kernels/python3").mkdir(parents=True)
     kernel = {"argv": ["false"], "display_name": "Another environment", "language": "python"}
@@ -160,6 +165,7 @@ def test_a_rerun_is_quiet_and_uses_this_python_whatever_kernels_are_installed(mo
     assert "run/s" not in Path("zeta-sweep-output.ipynb").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_failed_rerun_keeps_the_last_good_one_and_a_good_one_clears_its_pictures(cli):
     before = {Path(f"out{end}"): b"good" for end in (".ipynb", "-1.png", "-2.png", "-3.png")}
     before[Path("out-2024.png")] = b"the user's"

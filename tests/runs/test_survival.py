@@ -24,6 +24,7 @@ def frequent_checkpoints(monkeypatch):
     monkeypatch.setenv("SPURIOUS_CHECKPOINT_SECONDS", "0")
 
 
+@pytest.mark.slow
 def test_a_sweep_killed_again_and_again_ends_as_an_uninterrupted_one():
     write_grid(
         WATCHED | {"seed": [0, 1]}, WATCHED | {"method": ["group-dro", "eiil"], "seed": [0, 1, 2]}
@@ -56,6 +57,7 @@ def test_a_sweep_killed_again_and_again_ends_as_an_uninterrupted_one():
     assert not list(Path("killed").glob("*.checkpoint")) + list(Path("killed").glob(".*.json"))
 
 
+@pytest.mark.slow
 def test_a_killed_worker_fails_its_run_alone_and_the_table_says_why(cli):
     write_grid(WATCHED, WATCHED | {"method": "erm", "seed": [0, 1, 2]})
     Path("die").touch()
@@ -69,6 +71,7 @@ def test_a_killed_worker_fails_its_run_alone_and_the_table_says_why(cli):
     assert not list(Path("store/failures").iterdir())
 
 
+@pytest.mark.slow
 def test_two_sweeps_on_one_store_train_each_run_once():
     write_grid(WATCHED | {"seed": [0, 1, 2, 3]})
     sweep(load_preset("grid.yaml").specs[:1], "alone")
@@ -78,6 +81,7 @@ def test_two_sweeps_on_one_store_train_each_run_once():
     assert (len(outcomes("store")), sum(map(len, take_steps()))) == (4, 4 * len(one_run))
 
 
+@pytest.mark.slow
 def test_a_second_sweep_takes_the_next_free_run():
     write_grid(WATCHED, WATCHED | {"method": "erm"})
     Path("hold").touch()
@@ -102,6 +106,7 @@ def test_the_lock_of_a_dead_node_expires_and_that_of_a_living_one_does_not(monke
         assert "another-node" not in Path("run.lease").read_text()
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_sweep_and_loses_nothing():
     write_grid({"dataset": "gaussian", "method": "group-dro", "epochs": 2, "seed": list(range(12))})
     Path("disk").mkdir()

@@ -72,6 +72,7 @@ def test_searches_on_other_data_need_not_be_as_large():
     assert "reweight on gaussian only 1" in warning({"method": "reweight"})
 
 
+@pytest.mark.slow
 def test_the_winners_are_the_trials_with_other_seeds_even_after_a_move(cli):
     shutil.copy(ROOT / "tests/support/methods.py", "my.py")
     cli("data", "copy", "adult")
@@ -125,6 +126,7 @@ def test_validation_rows_like_the_training_rows_change_no_other_split(name, zeta
     assert np.array_equal(alike.test.x, balanced.test.x)
 
 
+@pytest.mark.slow
 def test_without_group_labels_shuffling_the_true_attributes_changes_no_choice(cli, monkeypatch):
     shared = QUICK | {"validation": "like-training", "zeta": 0.9, "epochs": 4, "lr": [0.01, 0.1, 3]}
     inferring = {"selection": "best-inferred-worst-group"}

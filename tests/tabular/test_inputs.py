@@ -164,6 +164,7 @@ def test_the_command_that_a_plan_prints_trains_the_reweighted_model(cli):
     assert Path("model/model.json").exists()
 
 
+@pytest.mark.slow
 def test_a_preset_and_a_notebook_name_the_columns_too(cli):
     FRAME.to_csv("t.csv")
     Path("grid.yaml").write_text("""
