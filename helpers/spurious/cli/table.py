@@ -20,7 +20,8 @@ LEGEND = (
 )
 PAPER = (
     "paper is what Wang and Wang (Table 1: eight ratios, ten seeds, 200 epochs) or Li et al.\n"
-    "(Tables 1 to 4) print for that data set and method."
+    "(Tables 1 to 4) print for that data set and method. It stands beside every variant of a\n"
+    "method, also those that they did not run."
 )
 DIFFERENCES = "The differences from {baseline} are paired by ratio and seed, with 95% intervals."
 
